@@ -1,0 +1,26 @@
+EXTENSION = forage
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" forage.control)
+PG_CONFIG ?= pg_config
+
+MODULE_big = forage
+OBJS = $(patsubst %.c,%.o,$(wildcard extension/*.c extension/*/*.c))
+DATA_built = build/forage--$(EXTVERSION).sql
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=forage --encoding=UTF8 --no-locale
+EXTRA_CLEAN = build
+
+# A score must be one number on every path, so the compiler may not fuse multiply and add.
+PG_CFLAGS = -std=gnu11 -Wno-declaration-after-statement -ffp-contract=off -MMD -MP $(WERROR)
+PG_CPPFLAGS = -Iextension
+SHLIB_LINK = -licuuc -lstemmer -lm
+
+# Inlining by the JIT gains nothing here, and its bitcode would need clang.
+override with_llvm = no
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+-include $(OBJS:.o=.d)
+
+$(DATA_built): $(sort $(wildcard extension/schema/*.sql))
+	@mkdir -p $(@D)
+	cat $^ > $@

@@ -1,0 +1,20 @@
+/*
+ * forage.c
+ *		The library's entry point.
+ *
+ * Forage may be loaded in the middle of any session, so nothing here reserves shared memory.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "utils/guc.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	MarkGUCPrefixReserved("forage");
+}
