@@ -1,0 +1,33 @@
+/*
+ * kql.h
+ *		Queries as SQL values.
+ */
+#ifndef FORAGE_KQL_H
+#define FORAGE_KQL_H
+
+#include "sql/fields.h"
+
+typedef struct varlena Kql; /* a forage.kql: flat, and equal queries have equal bytes */
+
+#define ALL_COLUMNS (-1)
+
+/* Defines the setting forage.language. */
+extern void kql_init(void);
+
+/* As forage.query. NULL takes the setting for language, and the default for the others. */
+extern Kql *kql_parse(const text *query, const char *language, const char *match,
+					  const char *syntax);
+
+/* An argument that is a forage.kql, or else text, which is parsed leniently. */
+extern Kql *kql_from_argument(Datum argument, bool is_text);
+
+/*
+ * Binds a query to a whole row (ALL_COLUMNS), or to one word column. There no name is a field,
+ * and the condition is false where the column is NULL.
+ */
+extern BoundQuery *kql_bind(const Kql *query, const Fields *fields, int column);
+
+/* As forage.snippet, with the clauses of a bound query that apply to the column. */
+extern text *snippet_of(const text *body, const BoundQuery *query, int column);
+
+#endif

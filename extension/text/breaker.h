@@ -1,0 +1,42 @@
+/*
+ * breaker.h
+ *		The word breaker: UTF-8 text to case-folded words.
+ *
+ * The nth word of a text has position n. No input makes the breaker raise: bytes that are not
+ * UTF-8 separate words.
+ */
+#ifndef FORAGE_BREAKER_H
+#define FORAGE_BREAKER_H
+
+#include "text/bytes.h"
+
+#define MAX_WORD_BYTES 255 /* a longer word is cut, and ends in a hash of the whole */
+#define TOKEN_BATCH 256	   /* most tokens that one call returns */
+#define TOKEN_SLACK 16	   /* bytes that may be read from the start of any word */
+
+typedef struct Token
+{
+	const char *plain;	  /* case-folded, without accents; never empty, no byte below 0x20 */
+	const char *spelling; /* case-folded, with its accents; NULL if that is the plain form */
+	uint32 start;		  /* byte offsets in the text */
+	uint32 end;
+	uint8 plain_length;
+	uint8 spelling_length;
+} Token;
+
+typedef struct Breaker Breaker;
+
+/* A breaker is freed with the memory context that was current here. */
+extern Breaker *breaker_create(void);
+extern void breaker_begin(Breaker *breaker, Bytes text);
+
+/* The next tokens, valid until the next call. Returns their number, and 0 at the end. */
+extern int breaker_next(Breaker *breaker, const Token **tokens);
+
+/* The plain form of a spelling, in a buffer of MAX_WORD_BYTES. */
+extern Bytes breaker_plain_form(Bytes spelling, char *buffer);
+
+/* Changes whenever some text would break differently, as with another version of Unicode. */
+extern uint32 breaker_version(void);
+
+#endif

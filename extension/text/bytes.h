@@ -1,0 +1,37 @@
+/*
+ * bytes.h
+ *		A run of bytes that someone else owns.
+ */
+#ifndef FORAGE_BYTES_H
+#define FORAGE_BYTES_H
+
+typedef struct Bytes
+{
+	const char *data; /* not terminated */
+	uint32 length;
+} Bytes;
+
+/* Orders as memcmp does, with a prefix before what it begins. */
+static inline int
+bytes_compare(Bytes a, Bytes b)
+{
+	uint32 shared = Min(a.length, b.length);
+	int order = shared > 0 ? memcmp(a.data, b.data, shared) : 0;
+
+	return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
+}
+
+static inline bool
+bytes_begin_with(Bytes bytes, Bytes prefix)
+{
+	return bytes.length >= prefix.length &&
+		   (prefix.length == 0 || memcmp(bytes.data, prefix.data, prefix.length) == 0);
+}
+
+static inline bool
+bytes_equal(Bytes a, Bytes b)
+{
+	return a.length == b.length && bytes_begin_with(a, b);
+}
+
+#endif
