@@ -1,0 +1,346 @@
+/*
+ * trimming_changes.c
+ *		Counts changes to ACLs and memberships, so that sessions can cache them.
+ *
+ * Triggers count a transaction's changes in memory, and just before it commits they are added to
+ * a row of forage.trimming_changes. The sums that a snapshot sees in that table therefore move
+ * exactly when the changes become visible to it, on a standby too. Invalidation messages could
+ * not promise that: they arrive some time after the commit, whatever the reader's snapshot.
+ *
+ * A writer takes any row that is free and adds one if none is, so writers never wait for each
+ * other. A reader skips even this small table while its snapshot equals its previous one.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "commands/trigger.h"
+#include "fmgr.h"
+#include "storage/bufmgr.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "search/trimming_changes.h"
+
+/* The layout of a row of forage.trimming_changes. */
+typedef struct Counts
+{
+	int64 acls_added;
+	int64 acl_removals;
+	int64 membership_changes;
+} Counts;
+
+/* Our own counts as they were when a subtransaction first changed them. */
+typedef struct SavedCounts
+{
+	SubTransactionId subtransaction;
+	Counts counts;
+	struct SavedCounts *outer;
+} SavedCounts;
+
+/* With the lists of running transactions, this decides what a snapshot sees. */
+typedef struct SnapshotKey
+{
+	TransactionId xmin;
+	TransactionId xmax;
+	uint32 xcnt;
+	int32 subxcnt;
+	TransactionId own_xid;			 /* this and the rest are zero until we write */
+	SubTransactionId subtransaction; /* differs after a rollback to a savepoint */
+	CommandId command;
+} SnapshotKey;
+
+static Counts own;			   /* the current transaction's changes */
+static SavedCounts *own_saved; /* innermost first */
+
+/* What the previous call of trimming_changes() saw. */
+static struct
+{
+	Oid table;					  /* invalid to start over; differs after DROP EXTENSION */
+	Counts committed;			  /* sums over the table */
+	Counts own;					  /* of the transaction that was current */
+	TransactionId assumed_xid;	  /* ours, since committed, whose ACLs are counted in committed */
+	bool same_snapshot_is_enough; /* false once we have changed something */
+	SnapshotKey key;
+	TransactionId *running; /* the snapshot's xip, then its subxip */
+} seen;
+
+static Oid
+find_relation(const char *name)
+{
+	return get_relname_relid(name, get_namespace_oid("forage", true));
+}
+
+Oid
+trimming_relation(const char *name)
+{
+	Oid relation = find_relation(name);
+
+	if (!OidIsValid(relation))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("relation \"forage.%s\" does not exist", name),
+				errhint("Objects of the forage extension must not be renamed."));
+	return relation;
+}
+
+static void
+add_row(Counts *sum, HeapTuple row)
+{
+	const Counts *counts = (const Counts *) GETSTRUCT(row);
+
+	sum->acls_added += counts->acls_added;
+	sum->acl_removals += counts->acl_removals;
+	sum->membership_changes += counts->membership_changes;
+}
+
+static HeapTuple
+form_row(Relation table, Counts counts)
+{
+	Datum values[] = {Int64GetDatum(counts.acls_added), Int64GetDatum(counts.acl_removals),
+					  Int64GetDatum(counts.membership_changes)};
+	bool nulls[lengthof(values)] = {0};
+
+	return heap_form_tuple(RelationGetDescr(table), values, nulls);
+}
+
+/* Adds our counts to a row that no other transaction holds, whatever our isolation level. */
+static void
+publish_own_counts(Oid relation)
+{
+	Relation table = table_open(relation, RowExclusiveLock);
+	TableScanDesc scan = table_beginscan(table, SnapshotSelf, 0, NULL);
+	Buffer buffer = InvalidBuffer;
+	HeapTuple row;
+
+	while ((row = heap_getnext(scan, ForwardScanDirection)) != NULL)
+	{
+		HeapTupleData locked = {.t_self = row->t_self};
+		TM_FailureData failure;
+
+		if (heap_lock_tuple(table, &locked, GetCurrentCommandId(true), LockTupleExclusive,
+							LockWaitSkip, false, &buffer, &failure) == TM_Ok)
+		{
+			Counts sum = own;
+
+			add_row(&sum, row);
+#if PG_VERSION_NUM >= 160000
+			simple_heap_update(table, &locked.t_self, form_row(table, sum), &(TU_UpdateIndexes){0});
+#else
+			simple_heap_update(table, &locked.t_self, form_row(table, sum));
+#endif
+			break;
+		}
+		ReleaseBuffer(buffer);
+	}
+	table_endscan(scan);
+
+	if (row == NULL)
+		simple_heap_insert(table, form_row(table, own));
+	else
+	{
+		/* Only scans under a snapshot prune by themselves, and there may be none for long. */
+		heap_page_prune_opt(table, buffer);
+		ReleaseBuffer(buffer);
+	}
+	table_close(table, NoLock);
+}
+
+static bool
+any_counted(const Counts *counts)
+{
+	return counts->acls_added > 0 || counts->acl_removals > 0 || counts->membership_changes > 0;
+}
+
+static void
+at_transaction_event(XactEvent event, void *arg)
+{
+	if (own_saved == NULL)
+		return;
+
+	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+	{
+		Oid relation = find_relation("trimming_changes");
+
+		if (OidIsValid(relation) && any_counted(&own))
+			publish_own_counts(relation);
+		return;
+	}
+
+	if (seen.own.acls_added > 0 && event == XACT_EVENT_COMMIT)
+	{
+		seen.committed.acls_added += seen.own.acls_added;
+		seen.own.acls_added = 0;
+		seen.assumed_xid = GetTopTransactionIdIfAny();
+	}
+	if (seen.own.acls_added > 0 || seen.own.acl_removals > 0)
+		seen.table = InvalidOid;
+	seen.same_snapshot_is_enough = false;
+	own = (Counts){0};
+	own_saved = NULL;
+}
+
+static void
+at_subtransaction_event(SubXactEvent event, SubTransactionId subtransaction,
+						SubTransactionId parent, void *arg)
+{
+	if (event != SUBXACT_EVENT_ABORT_SUB)
+		return;
+
+	for (; own_saved != NULL && own_saved->subtransaction >= subtransaction;
+		 own_saved = own_saved->outer)
+		own = own_saved->counts;
+	if (seen.own.acls_added > own.acls_added || seen.own.acl_removals > own.acl_removals)
+		seen.table = InvalidOid;
+}
+
+/* Call before changing our own counts, so that a rollback can restore them. */
+static void
+save_own_counts(void)
+{
+	static bool registered = false;
+	SubTransactionId current = GetCurrentSubTransactionId();
+
+	if (!registered)
+	{
+		RegisterXactCallback(at_transaction_event, NULL);
+		RegisterSubXactCallback(at_subtransaction_event, NULL);
+		registered = true;
+	}
+	if (own_saved == NULL || own_saved->subtransaction != current)
+	{
+		SavedCounts *saved = MemoryContextAlloc(TopTransactionContext, sizeof(SavedCounts));
+
+		*saved = (SavedCounts){current, own, own_saved};
+		own_saved = saved;
+	}
+}
+
+PG_FUNCTION_INFO_V1(forage_count_trimming_change);
+
+Datum
+forage_count_trimming_change(PG_FUNCTION_ARGS)
+{
+	const TriggerData *trigger = (TriggerData *) fcinfo->context;
+
+	if (!CALLED_AS_TRIGGER(fcinfo))
+		elog(ERROR, "forage_count_trimming_change must be called as a trigger");
+
+	save_own_counts();
+	if (strcmp(RelationGetRelationName(trigger->tg_relation), "acls") != 0)
+		own.membership_changes++;
+	else if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
+		own.acls_added++;
+	else
+		own.acl_removals++;
+	seen.same_snapshot_is_enough = false;
+
+	return PointerGetDatum(TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple
+																	  : trigger->tg_trigtuple);
+}
+
+static SnapshotKey
+snapshot_key(Snapshot snapshot)
+{
+	SnapshotKey key = {.xmin = snapshot->xmin,
+					   .xmax = snapshot->xmax,
+					   .xcnt = snapshot->xcnt,
+					   .subxcnt = snapshot->subxcnt,
+					   .own_xid = GetTopTransactionIdIfAny()};
+
+	/* Copies leave out a list that overflowed, except on a standby, where it is the only one. */
+	if (snapshot->suboverflowed && !snapshot->takenDuringRecovery)
+		key.subxcnt = 0;
+	if (TransactionIdIsValid(key.own_xid))
+	{
+		key.subtransaction = GetCurrentSubTransactionId();
+		key.command = snapshot->curcid;
+	}
+	return key;
+}
+
+static bool
+same_xids(const TransactionId *a, const TransactionId *b, uint32 count)
+{
+	return count == 0 || memcmp(a, b, count * sizeof(TransactionId)) == 0;
+}
+
+static void
+remember_snapshot(Snapshot snapshot, SnapshotKey key)
+{
+	Size size = (key.xcnt + key.subxcnt) * sizeof(TransactionId);
+
+	seen.running = seen.running == NULL ? MemoryContextAlloc(TopMemoryContext, size)
+										: repalloc(seen.running, size);
+	if (key.xcnt > 0)
+		memcpy(seen.running, snapshot->xip, key.xcnt * sizeof(TransactionId));
+	if (key.subxcnt > 0)
+		memcpy(seen.running + key.xcnt, snapshot->subxip, key.subxcnt * sizeof(TransactionId));
+	seen.key = key;
+	seen.same_snapshot_is_enough = true;
+}
+
+static Counts
+committed_counts(Oid relation, Snapshot snapshot)
+{
+	Relation table = table_open(relation, AccessShareLock);
+	TableScanDesc scan = table_beginscan(table, snapshot, 0, NULL);
+	Counts sum = {0};
+	HeapTuple row;
+
+	while ((row = heap_getnext(scan, ForwardScanDirection)) != NULL)
+		add_row(&sum, row);
+	table_endscan(scan);
+	table_close(table, AccessShareLock);
+	return sum;
+}
+
+static TrimmingChanges
+compare_counts(Snapshot snapshot)
+{
+	Oid table = trimming_relation("trimming_changes");
+	Counts committed = committed_counts(table, snapshot);
+	int64 others_added = committed.acls_added - seen.committed.acls_added;
+	int64 own_added = own.acls_added - seen.own.acls_added;
+	TrimmingChanges changes = {
+		.start_over = table != seen.table || own.acl_removals != seen.own.acl_removals ||
+					  committed.acl_removals != seen.committed.acl_removals,
+		.memberships = own.membership_changes > 0 || seen.own.membership_changes > 0 ||
+					   committed.membership_changes != seen.committed.membership_changes,
+		.acls_added = Max(others_added, 0) + own_added,
+	};
+
+	/* An imported snapshot can be older than our own last commit. */
+	if (TransactionIdIsValid(seen.assumed_xid) && XidInMVCCSnapshot(seen.assumed_xid, snapshot))
+		changes.start_over = true;
+
+	/* A cursor's older snapshot may as well keep the newer ACLs: none of its rows has them. */
+	if (others_added < 0 && !changes.start_over)
+		committed.acls_added = seen.committed.acls_added;
+
+	seen.table = table;
+	seen.committed = committed;
+	seen.own = own;
+	seen.assumed_xid = InvalidTransactionId;
+	return changes;
+}
+
+TrimmingChanges
+trimming_changes(Snapshot snapshot)
+{
+	SnapshotKey key = snapshot_key(snapshot);
+	TrimmingChanges changes;
+
+	if (seen.same_snapshot_is_enough && OidIsValid(seen.table) &&
+		memcmp(&key, &seen.key, sizeof(key)) == 0 &&
+		same_xids(seen.running, snapshot->xip, key.xcnt) &&
+		same_xids(seen.running + key.xcnt, snapshot->subxip, key.subxcnt))
+		return (TrimmingChanges){0};
+
+	seen.same_snapshot_is_enough = false;
+	changes = compare_counts(snapshot);
+	remember_snapshot(snapshot, key);
+	return changes;
+}
