@@ -24,3 +24,5 @@ include $(PGXS)
 $(DATA_built): $(sort $(wildcard extension/schema/*.sql))
 	@mkdir -p $(@D)
 	cat $^ > $@
+
+include tests/tests.mk
