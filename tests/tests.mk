@@ -12,7 +12,7 @@ SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -DUSE_AS
 unit_CC = $(CC) $(CFLAGS)
 sanitized_CC = $(CC) $(CFLAGS) $(SANITIZERS)
 fuzz_CC = clang -g -fwrapv -fno-strict-aliasing $(PG_CFLAGS) $(SANITIZERS) -fsanitize=fuzzer \
-	-fprofile-instr-generate -fcoverage-mapping
+	-fprofile-instr-generate -fcoverage-mapping -Wno-ignored-attributes
 
 # $(1) is the kind of build, and $(2) the directory of its programs' sources.
 define test_programs
