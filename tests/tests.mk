@@ -38,3 +38,7 @@ $(eval $(call test_programs,fuzz,tests/fuzz))
 .PHONY: lint-flags
 lint-flags:
 	@echo -std=gnu11 $(CPPFLAGS) $(TEST_CPPFLAGS) -I$(includedir)
+
+build/bench/client: tests/bench/client.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -D_GNU_SOURCE -I$(includedir) $(LDFLAGS) $< -L$(libdir) -lpq -o $@

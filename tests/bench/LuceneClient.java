@@ -1,0 +1,112 @@
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.lucene.document.IntField;
+import org.apache.lucene.index.DirectoryReader;
+import org.apache.lucene.queryparser.classic.ParseException;
+import org.apache.lucene.queryparser.classic.QueryParser;
+import org.apache.lucene.search.BooleanClause.Occur;
+import org.apache.lucene.search.BooleanQuery;
+import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.search.Query;
+import org.apache.lucene.search.Sort;
+import org.apache.lucene.search.SortedNumericSelector;
+import org.apache.lucene.search.TopFieldCollectorManager;
+import org.apache.lucene.search.TopScoreDocCollectorManager;
+import org.apache.lucene.store.MMapDirectory;
+
+/**
+ * Times Lucene in-process, for bench.pl. It speaks the protocol of client.c, with the commands
+ *
+ * <pre>
+ * build CORPUS DIRECTORY                    the seconds that it took
+ * prepare DIRECTORY COLLECT ROWS [BELOW]    BELOW filters on the field "n"
+ * run SECONDS QUERY...                      in Lucene's classic syntax, parsed off the clock
+ * </pre>
+ */
+final class LuceneClient {
+    private static final Sort NEWEST =
+            new Sort(IntField.newSortField("published", true, SortedNumericSelector.Type.MIN));
+
+    private final Map<Path, IndexSearcher> searchers = new HashMap<>();
+    private IndexSearcher searcher;
+    private QueryParser parser;
+    private String collect;
+    private int rows;
+    private Query filter;
+
+    private LuceneClient() {}
+
+    private String prepare(String[] fields) throws IOException {
+        Path path = Path.of(fields[1]);
+        if (!searchers.containsKey(path)) {
+            searchers.put(path, new IndexSearcher(DirectoryReader.open(new MMapDirectory(path))));
+        }
+        searcher = searchers.get(path);
+        searcher.setQueryCache(null);
+        parser = new QueryParser("body", LuceneIndex.analyzer(path.getFileName().toString()));
+        collect = fields[2];
+        rows = Integer.parseInt(fields[3]);
+        filter = fields.length > 4 ? IntField.newRangeQuery("n", 0, Integer.parseInt(fields[4]) - 1) : null;
+        return "";
+    }
+
+    private Query parse(String text) throws ParseException {
+        Query words = parser.parse(text);
+        return filter == null
+                ? words
+                : new BooleanQuery.Builder().add(words, Occur.MUST).add(filter, Occur.FILTER).build();
+    }
+
+    /** The threshold on total hits is as low as it goes, so that Lucene prunes all it can. */
+    private long search(Query query) throws IOException {
+        return switch (collect) {
+            case "top" ->
+                searcher.search(query, new TopScoreDocCollectorManager(rows, rows)).scoreDocs.length;
+            case "newest" ->
+                searcher.search(query, new TopFieldCollectorManager(NEWEST, rows, rows)).scoreDocs.length;
+            case "count" -> searcher.count(query);
+            case "refine" -> LuceneRefiners.count(searcher, query);
+            default -> throw new IllegalArgumentException(collect);
+        };
+    }
+
+    private String run(String[] fields) throws IOException, ParseException {
+        Query[] queries = new Query[fields.length - 2];
+        for (int i = 0; i < queries.length; i++) {
+            queries[i] = parse(fields[i + 2]);
+        }
+
+        var reply = new StringBuilder();
+        long deadline = System.nanoTime() + (long) (Double.parseDouble(fields[1]) * 1e9);
+        for (Query query : queries) {
+            long start = System.nanoTime();
+            long result = search(query);
+            long end = System.nanoTime();
+            reply.append((end - start) / 1e3).append(' ').append(result).append('\t');
+            if (end > deadline) {
+                break;
+            }
+        }
+        return reply.toString();
+    }
+
+    public static void main(String[] arguments) throws IOException, ParseException {
+        var client = new LuceneClient();
+        var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+        for (String line = input.readLine(); line != null; line = input.readLine()) {
+            String[] fields = line.split("\t");
+            System.out.println(switch (fields[0]) {
+                case "build" -> Double.toString(LuceneIndex.build(Path.of(fields[1]), Path.of(fields[2])));
+                case "prepare" -> client.prepare(fields);
+                case "run" -> client.run(fields);
+                default -> throw new IllegalArgumentException(Arrays.toString(fields));
+            });
+        }
+    }
+}
