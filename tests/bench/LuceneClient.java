@@ -1,6 +1,7 @@
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -27,6 +28,7 @@ import org.apache.lucene.store.MMapDirectory;
  * build CORPUS DIRECTORY                    the seconds that it took
  * prepare DIRECTORY COLLECT ROWS [BELOW]    BELOW filters on the field "n"
  * run SECONDS QUERY...                      in Lucene's classic syntax, parsed off the clock
+ * compiling                                 the seconds that the JIT has worked so far
  * </pre>
  */
 final class LuceneClient {
@@ -102,8 +104,9 @@ final class LuceneClient {
         for (String line = input.readLine(); line != null; line = input.readLine()) {
             String[] fields = line.split("\t");
             System.out.println(switch (fields[0]) {
-                case "build" -> Double.toString(LuceneIndex.build(Path.of(fields[1]), Path.of(fields[2])));
+                case "build" -> LuceneIndex.build(Path.of(fields[1]), Path.of(fields[2]));
                 case "prepare" -> client.prepare(fields);
+                case "compiling" -> ManagementFactory.getCompilationMXBean().getTotalCompilationTime() / 1e3;
                 case "run" -> client.run(fields);
                 default -> throw new IllegalArgumentException(Arrays.toString(fields));
             });

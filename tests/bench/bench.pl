@@ -12,11 +12,11 @@ use Bench::Corpus qw(prepare_corpus find_noise_words);
 use Bench::Indexes qw(set_up_database build_index);
 use Bench::Report qw(report_builds report_queries);
 use Bench::Writes qw(measure_inserts measure_steady_writes);
-use List::Util qw(any max uniq);
+use List::Util qw(any uniq);
 use Time::HiRes qw(time);
 
 my $rounds = $ENV{ROUNDS} // 7;
-my $warm_up_seconds = $ENV{WARM_UP} // 15;
+my $warm_up_seconds = $ENV{WARM_UP} // 10;
 
 # How long one pass over a class may take. A pass that is cut short is not repeated.
 my %pass_seconds = (forage => 20, lucene => 20, btree => 20, gin => $ENV{GIN_SECONDS} // 3);
@@ -47,17 +47,29 @@ sub run_pass
 	return client_for($engine)->run($seconds, $request->{parameters});
 }
 
-# Every engine fills its caches. Lucene goes on until its code is compiled.
 sub warm_up
 {
 	my ($classes, $engine) = @_;
-	my $seconds = $engine eq 'lucene' ? max($warm_up_seconds, @$classes * $warm_up_seconds / 10) : 0;
-	my $deadline = time + $seconds;
 
-	do
+	run_pass($_, $engine, $pass_seconds{$engine} / 3) for @$classes;
+}
+
+# Until it is fully compiled, Lucene's vector code is several times slower, and on a busy machine
+# no fixed time is sure to be enough. So this goes on until the compiler has all but stopped.
+sub warm_up_jit
+{
+	my ($classes) = @_;
+	my ($start, $compiling, $quiet_spells) = (time, 0, 0);
+
+	while ($quiet_spells < 2 || time < $start + $warm_up_seconds)
 	{
-		run_pass($_, $engine, $pass_seconds{$engine} / 3) for @$classes;
-	} while (time < $deadline);
+		my ($spell, $before) = (time, $compiling);
+
+		warm_up($classes, 'lucene') while time < $spell + 2;
+		($compiling) = client_for('lucene')->ask('compiling');
+		$quiet_spells = $compiling - $before < 0.1 * (time - $spell) ? $quiet_spells + 1 : 0;
+	}
+	printf STDERR "Lucene warmed up in %.0f seconds\n", time - $start;
 }
 
 # Engines take turns within each class and round, so that a noisy moment hits them alike.
@@ -101,6 +113,7 @@ sub measure_queries
 	{
 		$class->{measurements}{$_} = request($class, $_, $corpus) for @timed;
 	}
+	warm_up_jit(\@classes) if any { $_ eq 'lucene' } @engines;
 	warm_up(\@classes, $_) for @timed;
 	measure_round(\@classes, \@timed) for 1 .. $rounds;
 	return report_queries(\@classes, \@timed);

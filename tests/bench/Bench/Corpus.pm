@@ -94,7 +94,7 @@ sub derive_queries
 	open my $input, '<', $corpus->{documents};
 	while (my $line = <$input>)
 	{
-		next if $. < @queries * $corpus->{rows} / 300;
+		next if $. < @queries * $corpus->{rows} / 300 + 1;
 		my @runs = $line =~ /(?<= )((?:[a-z]+ ){$shortest,$longest})/g;
 
 		@runs = grep { /\w{5}.* \w{4}/ } @runs;
