@@ -14,6 +14,8 @@ PG_CFLAGS = -std=gnu11 -Wno-declaration-after-statement -ffp-contract=off -MMD -
 PG_CPPFLAGS = -Iextension
 SHLIB_LINK = -licuuc -lstemmer -lm
 
+include crawler/crawler.mk
+
 # Inlining by the JIT gains nothing here, and its bitcode would need clang.
 override with_llvm = no
 PGXS := $(shell $(PG_CONFIG) --pgxs)

@@ -9,6 +9,8 @@
 #include "fmgr.h"
 #include "utils/guc.h"
 
+#include "gatherer.h"
+
 PG_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init(void);
@@ -16,5 +18,6 @@ PGDLLEXPORT void _PG_init(void);
 void
 _PG_init(void)
 {
+	gatherer_init();
 	MarkGUCPrefixReserved("forage");
 }

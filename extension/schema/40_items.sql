@@ -44,3 +44,4 @@ COMMENT ON COLUMN forage.items.language IS 'The language that the document decla
 COMMENT ON COLUMN forage.items.acl_id IS 'Who may read the item';
 COMMENT ON COLUMN forage.items.partial IS 'Some or all text is missing; forage.crawl_log says why';
 COMMENT ON COLUMN forage.items.properties IS 'Further crawled properties, such as filename';
+GRANT SELECT ON forage.items TO forage_admin;

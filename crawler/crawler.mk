@@ -1,0 +1,44 @@
+# The gatherer, which is part of the library, and the programs that it runs.
+# Those link nothing of PostgreSQL's, and are installed beside the library.
+
+OBJS += $(patsubst %.c,%.o,crawler/pipe.c $(wildcard crawler/gatherer/*.c crawler/server/*.c))
+PG_CPPFLAGS += -Icrawler -DFORAGE_VERSION='"$(EXTVERSION)"'
+
+host_objects = $(patsubst %,build/hosts/%.o,$(1) crawler/pipe crawler/host crawler/sandbox)
+HOSTS = $(addprefix build/forage-,confine file http)
+
+all: hosts
+install: install-hosts
+uninstall: uninstall-hosts
+
+build/forage-confine: $(call host_objects,crawler/confine)
+
+build/forage-file: $(call host_objects,$(addprefix crawler/protocols/,file file_walk posix_acl percent))
+build/forage-file: HOST_LIBS = -lacl
+
+build/forage-http: $(call host_objects,crawler/directives \
+	$(addprefix crawler/protocols/,http http_transfer web_url robots percent))
+build/forage-http: HOST_LIBS = -lcurl
+
+include filters/filters.mk
+
+$(HOSTS):
+	$(CC) $(CFLAGS) $^ $(LDFLAGS) $(HOST_LIBS) -lseccomp -o $@
+
+build/hosts/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(CPPFLAGS) -c $< -o $@
+
+.PHONY: hosts install-hosts uninstall-hosts
+hosts: $(HOSTS)
+
+install-hosts: hosts installdirs
+	$(INSTALL_PROGRAM) $(HOSTS) '$(DESTDIR)$(pkglibdir)/'
+
+uninstall-hosts:
+	rm -f $(addprefix '$(DESTDIR)$(pkglibdir)'/,$(notdir $(HOSTS)))
+
+-include $(wildcard build/hosts/*/*.d build/hosts/*/*/*.d)
+
+# The parsers, for unit tests and fuzzing.
+TESTED_SOURCES += crawler/pipe.c $(addprefix crawler/protocols/,percent.c robots.c)

@@ -1,0 +1,42 @@
+/*
+ * child.h
+ *		A protocol host or filter, as the gatherer sees it. Nothing here blocks.
+ */
+#ifndef FORAGE_CHILD_H
+#define FORAGE_CHILD_H
+
+#include <poll.h>
+#include <sys/types.h>
+
+#include "pipe.h"
+
+typedef struct Child
+{
+	pid_t pid;	  /* 0 while it is not running */
+	int input;	  /* our end of its standard input */
+	int output;	  /* and of its standard output */
+	Bytes unsent; /* requests */
+	size_t sent;  /* of those, already written */
+	Bytes unread; /* replies */
+	size_t taken; /* of those, already handed out */
+} Child;
+
+/* Returns 0 or an errno. The child has a bare environment and a process group of its own. */
+extern int child_start(Child *child, char *const *arguments);
+
+/* Writes as much of "unsent" as the pipe takes. */
+extern void child_send(Child *child);
+
+/* Reads what has arrived. False once the child has closed its output. */
+extern bool child_receive(Child *child);
+
+/* Takes a reply, which is valid until the next child_receive() or child_stop(). */
+extern FieldStatus child_take(Child *child, Field *reply);
+
+/* Fills in two entries for poll(). */
+extern void child_watch(const Child *child, bool for_replies, struct pollfd *entries);
+
+/* Kills it with all that it started, and returns its wait status. */
+extern int child_stop(Child *child);
+
+#endif

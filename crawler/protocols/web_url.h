@@ -1,0 +1,31 @@
+/*
+ * web_url.h
+ *		Gives each web page one URL, and says which URLs a crawl may visit.
+ */
+#ifndef FORAGE_WEB_URL_H
+#define FORAGE_WEB_URL_H
+
+#include "pipe.h"
+
+/*
+ * Replaces "out" with the canonical form of a reference: no fragment, default port or session id.
+ * "base" may be absent. False unless the result is an http(s) URL without a user name.
+ */
+extern bool url_resolve(Slice base, Slice reference, Bytes *out);
+
+/* Parts of a canonical URL: scheme, host and port; the host alone; the port; all the rest. */
+extern Slice url_origin(Slice url);
+extern Slice url_host(Slice url);
+extern int url_port(Slice url);
+extern Slice url_target(Slice url);
+
+/* Adds the decoded last segment of the path, or failing that the host. */
+extern void url_add_name(Bytes *out, Slice url);
+
+/* Is it in or below a start address, or the folder of one that names a file? */
+extern bool url_is_under(Slice url, Slice start);
+
+/* Why it should not be fetched, or NULL. */
+extern const char *url_objection(Slice url);
+
+#endif

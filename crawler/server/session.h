@@ -1,0 +1,19 @@
+/*
+ * session.h
+ *		What the gatherer's loop needs in order to run in a server process.
+ */
+#ifndef FORAGE_SESSION_H
+#define FORAGE_SESSION_H
+
+#include "gatherer/loop.h"
+
+/* Runs a statement in the current transaction, with the result that Surroundings describes. */
+extern void session_query(const char *sql, Slice parameter, Bytes *rows);
+
+/* Raises if the process has been told to stop, and exits if the postmaster has died. */
+extern void session_check_interrupts(void);
+
+/* Runs the loop. Its children are stopped however it ends. */
+extern void session_gather(void (*query)(const char *, Slice, Bytes *), bool (*proceed)(void));
+
+#endif

@@ -1,0 +1,388 @@
+/*
+ * worker.c
+ *		Starts, wakes and ends the background gatherer of a database.
+ *
+ * With no shared memory of our own, a lock says that a database has its worker. No request is lost
+ * as the worker leaves: it lets go of the lock before its last look at the schedule, and whoever
+ * schedules a crawl looks for the lock after committing.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/parallel.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "access/xlog.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_database.h"
+#include "catalog/pg_extension.h"
+#include "commands/extension.h"
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "storage/lmgr.h"
+#include "storage/proc.h"
+#include "storage/procarray.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "gatherer.h"
+#include "server/session.h"
+#include "server/worker.h"
+
+#define WAKE_INTERVAL_MS 10000
+#define TICK_MS 1000
+#define RESTART_SECONDS 5
+
+/* An advisory lock of a kind that SQL cannot take: its functions put 1 or 2 in the last field. */
+#define SET_WORKER_LOCKTAG(tag, database) SET_LOCKTAG_ADVISORY(tag, database, 0x666f7267, 0, 0x6761)
+
+PGDLLEXPORT void forage_gatherer_main(Datum argument);
+PGDLLEXPORT void forage_launcher_main(Datum argument);
+
+PG_FUNCTION_INFO_V1(forage_wake_at_commit);
+
+static bool wake_at_commit;
+static bool is_connected;
+
+bool
+worker_is_running(void)
+{
+	LOCKTAG tag;
+
+	/* A worker that starts just now gives up, but our caller then launches another. */
+	SET_WORKER_LOCKTAG(tag, MyDatabaseId);
+	if (LockAcquire(&tag, ShareLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+		return true;
+	LockRelease(&tag, ShareLock, false);
+	return false;
+}
+
+/* Slower, but it disturbs no worker and works after commit. Returns 0 if there is none. */
+static int
+worker_pid(Oid database)
+{
+	const LockData *locks = GetLockStatusData();
+	LOCKTAG tag;
+
+	SET_WORKER_LOCKTAG(tag, database);
+	for (int i = 0; i < locks->nelements; i++)
+		if (memcmp(&locks->locks[i].locktag, &tag, sizeof(tag)) == 0 &&
+			(locks->locks[i].holdMask & LOCKBIT_ON(ExclusiveLock)))
+			return locks->locks[i].pid;
+	return 0;
+}
+
+static BackgroundWorker
+describe_worker(const char *name, const char *function)
+{
+	BackgroundWorker worker = {.bgw_flags =
+								   BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
+							   .bgw_start_time = BgWorkerStart_RecoveryFinished,
+							   .bgw_restart_time = RESTART_SECONDS};
+
+	strlcpy(worker.bgw_library_name, "$libdir/forage", BGW_MAXLEN);
+	strlcpy(worker.bgw_function_name, function, BGW_MAXLEN);
+	strlcpy(worker.bgw_name, name, BGW_MAXLEN);
+	strlcpy(worker.bgw_type, name, BGW_MAXLEN);
+	return worker;
+}
+
+static bool
+launch_for(Oid database, BackgroundWorkerHandle **handle)
+{
+	BackgroundWorker worker = describe_worker("forage gatherer", "forage_gatherer_main");
+
+	worker.bgw_main_arg = ObjectIdGetDatum(database);
+	return RegisterDynamicBackgroundWorker(&worker, handle);
+}
+
+bool
+worker_launch(void)
+{
+	return launch_for(MyDatabaseId, NULL);
+}
+
+/*
+ * When a gatherer is next needed, or DT_NOEND. The table is read directly, which takes no rights
+ * and no planning, and sees the latest commits whatever the caller's isolation level.
+ */
+static TimestampTz
+next_due(void)
+{
+	Oid table = get_relname_relid("crawls", get_namespace_oid("forage", true));
+	TimestampTz earliest = DT_NOEND;
+	HeapTuple tuple;
+
+	if (!OidIsValid(table))
+		return earliest;
+
+	Relation crawls = table_open(table, AccessShareLock);
+	AttrNumber due = get_attnum(table, "due");
+	SysScanDesc scan = systable_beginscan(crawls, InvalidOid, false, SnapshotSelf, 0, NULL);
+
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		bool is_null;
+		Datum value = heap_getattr(tuple, due, RelationGetDescr(crawls), &is_null);
+
+		if (!is_null)
+			earliest = Min(earliest, DatumGetTimestampTz(value));
+	}
+	systable_endscan(scan);
+	table_close(crawls, AccessShareLock);
+	return earliest;
+}
+
+void
+gatherer_wake(void)
+{
+	static TimestampTz looked_at = DT_NOBEGIN;
+	TimestampTz now = GetCurrentStatementStartTimestamp();
+
+	if (looked_at > TimestampTzPlusMilliseconds(now, -WAKE_INTERVAL_MS) || RecoveryInProgress() ||
+		IsParallelWorker())
+		return;
+	looked_at = now;
+	if (!worker_is_running() && next_due() != DT_NOEND)
+		worker_launch();
+}
+
+static void
+at_transaction_end(XactEvent event, void *argument)
+{
+	if (event == XACT_EVENT_COMMIT && wake_at_commit)
+	{
+		PGPROC *worker = BackendPidGetProc(worker_pid(MyDatabaseId));
+
+		if (worker != NULL)
+			SetLatch(&worker->procLatch);
+		else
+			worker_launch();
+	}
+	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
+		wake_at_commit = false;
+}
+
+Datum
+forage_wake_at_commit(PG_FUNCTION_ARGS)
+{
+	static bool registered;
+
+	if (!registered)
+		RegisterXactCallback(at_transaction_end, NULL);
+	registered = true;
+	wake_at_commit = true;
+	PG_RETURN_VOID();
+}
+
+/* Locks the extension for this transaction, so that DROP EXTENSION cannot deadlock with us. */
+static bool
+hold_extension(void)
+{
+	Oid extension = get_extension_oid("forage", true);
+
+	if (OidIsValid(extension))
+		LockDatabaseObject(ExtensionRelationId, extension, 0, AccessShareLock);
+	return OidIsValid(extension) && extension == get_extension_oid("forage", true);
+}
+
+/* DROP DATABASE and its kin lock the database, and then wait for its sessions to end. */
+static bool
+database_is_wanted(void)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_OBJECT(tag, InvalidOid, DatabaseRelationId, MyDatabaseId, 0);
+	if (LockAcquire(&tag, RowExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+		return true;
+	LockRelease(&tag, RowExclusiveLock, false);
+	return false;
+}
+
+/* Exit code 1 has the postmaster start the worker again, and 0 does not. */
+static void
+begin_transaction(void)
+{
+	SetCurrentStatementStartTimestamp();
+	StartTransactionCommand();
+	if (database_is_wanted())
+		proc_exit(1);
+	if (!hold_extension())
+		proc_exit(0);
+}
+
+static void
+query(const char *sql, Slice parameter, Bytes *rows)
+{
+	begin_transaction();
+	pgstat_report_activity(STATE_RUNNING, sql);
+	session_query(sql, parameter, rows);
+	CommitTransactionCommand();
+	pgstat_report_stat(false);
+	pgstat_report_activity(STATE_IDLE, NULL);
+}
+
+static bool
+proceed(void)
+{
+	session_check_interrupts();
+	if (ConfigReloadPending)
+	{
+		ConfigReloadPending = false;
+		ProcessConfigFile(PGC_SIGHUP);
+	}
+	return true;
+}
+
+static TimestampTz
+look_at_schedule(void)
+{
+	begin_transaction();
+
+	TimestampTz due = next_due();
+
+	CommitTransactionCommand();
+	return due;
+}
+
+static void
+follow_schedule(void)
+{
+	TimestampTz due;
+
+	while ((due = look_at_schedule()) != DT_NOEND)
+	{
+		long delay = TimestampDifferenceMilliseconds(GetCurrentTimestamp(), due);
+
+		if (delay == 0)
+			session_gather(query, proceed);
+		pgstat_report_stat(true);
+
+		/* The pause also keeps us from spinning while someone has a due crawl locked. */
+		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+						 Min(Max(delay, 50), TICK_MS), PG_WAIT_EXTENSION);
+		ResetLatch(MyLatch);
+		proceed();
+	}
+}
+
+/* A worker whose database has gone must not be started over and over. */
+static void
+forgo_restart(int code, Datum argument)
+{
+	if (code != 0 && !is_connected)
+		proc_exit(0);
+}
+
+static void
+connect_to(Oid database)
+{
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, die);
+	BackgroundWorkerUnblockSignals();
+	on_proc_exit(forgo_restart, 0);
+	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
+	is_connected = true;
+}
+
+void
+forage_gatherer_main(Datum argument)
+{
+	LOCKTAG tag;
+
+	connect_to(DatumGetObjectId(argument));
+
+	/* The database's owner may have set these, and we are a superuser. */
+	SetConfigOption("search_path", "pg_catalog", PGC_SUSET, PGC_S_OVERRIDE);
+	SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
+	SetConfigOption("lock_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
+
+	SET_WORKER_LOCKTAG(tag, MyDatabaseId);
+	while (look_at_schedule() != DT_NOEND &&
+		   LockAcquire(&tag, ExclusiveLock, true, true) != LOCKACQUIRE_NOT_AVAIL)
+	{
+		follow_schedule();
+		LockRelease(&tag, ExclusiveLock, true);
+	}
+}
+
+static List *
+list_databases(void)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	List *databases = NIL;
+	HeapTuple tuple;
+
+	StartTransactionCommand();
+
+	Relation catalog = table_open(DatabaseRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_database database = (Form_pg_database) GETSTRUCT(tuple);
+		MemoryContext transaction = MemoryContextSwitchTo(caller);
+
+		if (database->datallowconn && !database->datistemplate)
+			databases = lappend_oid(databases, database->oid);
+		MemoryContextSwitchTo(transaction);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	CommitTransactionCommand();
+	MemoryContextSwitchTo(caller);
+	return databases;
+}
+
+/* Tries each database in turn, so that those without a schedule tie up one slot between them. */
+void
+forage_launcher_main(Datum argument)
+{
+	ListCell *cell;
+
+	connect_to(InvalidOid);
+
+	List *databases = list_databases();
+
+	foreach (cell, databases)
+	{
+		BackgroundWorkerHandle *handle;
+		pid_t pid;
+
+		if (!launch_for(lfirst_oid(cell), &handle))
+		{
+			ereport(LOG, (errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+						  errmsg("no worker slot is free for the gatherer of database %u",
+								 lfirst_oid(cell)),
+						  errhint("Raise max_worker_processes.")));
+			continue;
+		}
+		while (GetBackgroundWorkerPid(handle, &pid) != BGWH_STOPPED &&
+			   worker_pid(lfirst_oid(cell)) == 0)
+		{
+			session_check_interrupts();
+			pg_usleep(10000);
+		}
+	}
+}
+
+void
+gatherer_init(void)
+{
+	if (process_shared_preload_libraries_in_progress && !IsBinaryUpgrade)
+	{
+		BackgroundWorker launcher = describe_worker("forage launcher", "forage_launcher_main");
+
+		RegisterBackgroundWorker(&launcher);
+	}
+}

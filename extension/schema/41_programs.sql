@@ -1,0 +1,72 @@
+-- The programs that fetch and filter. Only a superuser may name one.
+--
+-- A row of your own takes the place of a built-in one with the same key, and is dumped.
+
+CREATE DOMAIN forage.program AS text
+    CONSTRAINT absolute_path_or_ours CHECK (VALUE ~ '^(/[^[:cntrl:]]+|forage-[a-z]+)$');
+COMMENT ON DOMAIN forage.program IS
+    'The absolute path of a program that speaks the pipe protocol, or the name of one of Forage''s';
+
+CREATE TABLE forage.protocol_handlers (
+    scheme        text CHECK (scheme ~ '^[a-z][a-z0-9+.-]*$'),
+    program       forage.program NOT NULL,
+    follows_links boolean NOT NULL DEFAULT false,
+    required_role name,
+    built_in      boolean DEFAULT false,
+    PRIMARY KEY (scheme, built_in)
+);
+COMMENT ON TABLE forage.protocol_handlers IS 'The program that crawls each kind of start address';
+COMMENT ON COLUMN forage.protocol_handlers.follows_links IS
+    'Items are found by links between them, and not by listing folders';
+COMMENT ON COLUMN forage.protocol_handlers.required_role IS 'Adding such an address takes this role';
+
+INSERT INTO forage.protocol_handlers VALUES
+    ('file',  'forage-file', false, 'pg_read_server_files', true),
+    ('http',  'forage-http', true,  NULL, true),
+    ('https', 'forage-http', true,  NULL, true);
+
+CREATE TABLE forage.filters (
+    media_type text CHECK (media_type ~ '^[[:graph:]]+/[[:graph:]]+$'),
+    program    forage.program NOT NULL,
+    built_in   boolean DEFAULT false,
+    PRIMARY KEY (media_type, built_in)
+);
+COMMENT ON TABLE forage.filters IS 'The program that extracts the text of each type of document';
+
+INSERT INTO forage.filters VALUES
+    ('text/html',  'forage-filter', true),
+    ('text/plain', 'forage-filter', true);
+
+SELECT pg_catalog.pg_extension_config_dump('forage.protocol_handlers', 'WHERE NOT built_in');
+SELECT pg_catalog.pg_extension_config_dump('forage.filters', 'WHERE NOT built_in');
+GRANT SELECT ON forage.protocol_handlers, forage.filters TO forage_admin;
+
+-- A grant is not enough, nor is pg_write_all_data.
+CREATE FUNCTION forage.require_superuser() RETURNS trigger
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user) THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('only a superuser may change forage.%s', TG_TABLE_NAME),
+            DETAIL = 'Its programs run under the server''s account.';
+    END IF;
+    RETURN NULL;
+END
+$$;
+CREATE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON forage.protocol_handlers
+    EXECUTE FUNCTION forage.require_superuser();
+CREATE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON forage.filters
+    EXECUTE FUNCTION forage.require_superuser();
+
+CREATE FUNCTION forage.handler_of(address text) RETURNS forage.protocol_handlers
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT * FROM forage.protocol_handlers
+    WHERE scheme = split_part(address, ':', 1)
+    ORDER BY built_in
+    LIMIT 1
+$$;
+
+REVOKE EXECUTE ON FUNCTION forage.require_superuser, forage.handler_of FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION forage.handler_of TO forage_admin;

@@ -1,0 +1,139 @@
+-- Content sources, and the checks on what is written to them.
+
+-- Not dumped, so that sources which come from a dump can be told from those that were made here.
+CREATE TABLE forage.installation (id uuid NOT NULL);
+INSERT INTO forage.installation VALUES (pg_catalog.gen_random_uuid());
+COMMENT ON TABLE forage.installation IS 'Internal: stands for this one CREATE EXTENSION';
+
+CREATE FUNCTION forage.this_installation() RETURNS uuid
+    LANGUAGE sql STABLE
+    RETURN (SELECT id FROM forage.installation);
+
+CREATE TABLE forage.content_sources (
+    name            text NOT NULL UNIQUE CHECK (length(name) BETWEEN 1 AND 200),
+    start_addresses text[] NOT NULL,
+    readers         text[],
+    crawl_every     interval DEFAULT '15 minutes' CHECK (crawl_every >= '1 second'),
+    max_bytes       integer NOT NULL DEFAULT 268435456 CHECK (max_bytes BETWEEN 1 AND 536870912),
+    max_depth       integer NOT NULL DEFAULT 100 CHECK (max_depth >= 0),
+    max_pages       integer NOT NULL DEFAULT 250000 CHECK (max_pages >= 1),
+    fetch_timeout   interval NOT NULL DEFAULT '2 minutes'
+                    CHECK (fetch_timeout BETWEEN '0.1 seconds' AND '1 day'),
+    filter_timeout  interval NOT NULL DEFAULT '30 seconds'
+                    CHECK (filter_timeout BETWEEN '0.1 seconds' AND '1 day'),
+    id              integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    installation    uuid NOT NULL DEFAULT forage.this_installation()
+);
+COMMENT ON TABLE forage.content_sources IS 'What to crawl. A new row is crawled from its commit on';
+COMMENT ON COLUMN forage.content_sources.start_addresses IS
+    'URLs such as file:///srv/handbook. The crawl stays under them';
+COMMENT ON COLUMN forage.content_sources.readers IS
+    'Principals. If set, an item may be read only by those of them whom its own ACL admits';
+COMMENT ON COLUMN forage.content_sources.crawl_every IS
+    'From the end of one crawl to the start of an incremental one; NULL for only on request';
+COMMENT ON COLUMN forage.content_sources.max_bytes IS 'A larger document is found by name only';
+COMMENT ON COLUMN forage.content_sources.max_depth IS
+    'How many links or redirects away from a start address the crawl may go';
+COMMENT ON COLUMN forage.content_sources.max_pages IS 'How many URLs may be found by links';
+COMMENT ON COLUMN forage.content_sources.fetch_timeout IS 'How long one request may take';
+COMMENT ON COLUMN forage.content_sources.filter_timeout IS 'How long a filter may take on a document';
+COMMENT ON COLUMN forage.content_sources.installation IS
+    'Internal: a source that was restored from another waits for forage.resume()';
+
+SELECT pg_catalog.pg_extension_config_dump('forage.content_sources', '');
+SELECT pg_catalog.pg_extension_config_dump('forage.content_sources_id_seq', '');
+GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON forage.content_sources TO forage_admin;
+GRANT SELECT ON forage.installation, forage.content_sources_id_seq TO forage_admin;
+
+-- Why an address cannot be crawled, and what to do about it. Both are NULL for a good one.
+CREATE FUNCTION forage.address_fault(address text, OUT detail text, OUT hint text)
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    scheme    text := substring(address FROM '^([a-zA-Z][a-zA-Z0-9+.-]*)://');
+    authority text := substring(address FROM '://([^/?#]*)');
+BEGIN
+    IF address IS NULL OR address = '' THEN
+        detail := 'It is empty.';
+    ELSIF octet_length(address) > 4096 THEN
+        detail := 'It is longer than 4096 bytes.';
+    ELSIF address ~ '[[:cntrl:]]|%00' THEN
+        detail := 'It has a control character.';
+    ELSIF scheme IS NULL THEN
+        detail := 'It does not start with a scheme.';
+        hint := CASE WHEN address LIKE '/%' THEN format('Write file://%s.', address)
+                     ELSE 'Write file:///path for a folder, or https://host/ for a site.' END;
+    ELSIF (forage.handler_of(address)).scheme IS NULL THEN
+        detail := format('No protocol handler takes "%s".', scheme);
+        hint := format('There are handlers for: %s.',
+                       (SELECT string_agg(DISTINCT h.scheme, ', ') FROM forage.protocol_handlers h));
+    ELSIF authority LIKE '%@%' THEN
+        detail := 'It has a user name or password, which everyone who searches would see.';
+    ELSIF scheme = 'file' AND address NOT LIKE 'file:///%' THEN
+        detail := 'It is not an absolute path on this machine.';
+        hint := 'Write three slashes, as in file:///srv/handbook.';
+    ELSIF scheme = 'file' AND address ~* '(/|%2f)(\.|%2e){2}(/|%2f|$)' THEN
+        detail := 'Its path has "..".';
+    ELSIF scheme IN ('http', 'https') THEN
+        IF authority !~ '^(\[[0-9a-fA-F:.]+\]|[^][ :\\<>"{}|^`!$&''()*+,;=%]+)(:[0-9]{1,5})?$' THEN
+            detail := 'It has no valid host and port.';
+        ELSIF substring(authority FROM ':([0-9]+)$')::integer NOT BETWEEN 1 AND 65535 THEN
+            detail := 'Its port is not between 1 and 65535.';
+        END IF;
+    END IF;
+END
+$$;
+
+CREATE FUNCTION forage.check_address(address text) RETURNS void
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    fault record := forage.address_fault(address);
+    shown text := left(regexp_replace(address, '://[^/]*@', '://...@'), 200);
+    role  name := (forage.handler_of(address)).required_role;
+BEGIN
+    IF fault.detail IS NOT NULL THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('invalid start address "%s"', shown),
+            DETAIL = fault.detail,
+            HINT = coalesce(fault.hint, 'Write an address such as file:///srv/handbook or '
+                                        'https://wiki.example.org/.');
+    END IF;
+    IF NOT pg_has_role(role, 'USAGE') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('permission denied to crawl "%s"', shown),
+            DETAIL = format('Such addresses take the privileges of role "%s".', role);
+    END IF;
+END
+$$;
+
+-- With the rights of whoever writes. A restored source is checked when it is resumed.
+CREATE FUNCTION forage.check_source() RETURNS trigger
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF NEW.installation <> forage.this_installation() THEN
+        RETURN NEW;
+    END IF;
+    IF coalesce(cardinality(NEW.start_addresses), 0) NOT BETWEEN 1 AND 10000 THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'a content source must have from 1 to 10000 start addresses';
+    END IF;
+
+    NEW.start_addresses := ARRAY(
+        SELECT concat(lower(substring(a FROM '^[^:/]*://')), regexp_replace(a, '^[^:/]*://', ''))
+        FROM unnest(NEW.start_addresses) a);
+    PERFORM forage.check_address(a)
+    FROM unnest(NEW.start_addresses) a
+    WHERE NOT coalesce(OLD.installation = NEW.installation AND a = ANY (OLD.start_addresses), false);
+    PERFORM forage.check_principal(coalesce(r, '')) FROM unnest(NEW.readers) r;
+    RETURN NEW;
+END
+$$;
+CREATE TRIGGER check_source BEFORE INSERT OR UPDATE ON forage.content_sources
+    FOR EACH ROW EXECUTE FUNCTION forage.check_source();
+
+REVOKE EXECUTE ON FUNCTION forage.this_installation, forage.address_fault, forage.check_address,
+    forage.check_source FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION forage.this_installation, forage.address_fault, forage.check_address
+    TO forage_admin;

@@ -1,0 +1,166 @@
+-- What results do to the items, the history and the log.
+
+CREATE FUNCTION forage.store_documents(source forage.content_sources, results forage.result[],
+                                       batch bytea) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    name      text := source.name;
+    known     bigint[];
+    additions bigint;
+    changes   bigint := 0;
+BEGIN
+    SELECT array_agg(id) FILTER (WHERE had_item), count(*) FILTER (WHERE NOT had_item)
+    INTO known, additions
+    FROM unnest(results) WHERE outcome = 'document';
+
+    IF additions > 0 THEN
+        INSERT INTO forage.items (id, store, source, url, acl_id, title, author, filetype, size,
+                                  modified, language, partial, properties, body)
+        SELECT id, r.store, name, r.url, r.item_acl, coalesce(d.title, r.url), d.author, d.filetype,
+               d.size, d.modified, d.language, d.partial, d.properties, d.body
+        FROM forage.batch_documents(batch) d JOIN unnest(results) r USING (id)
+        WHERE r.outcome = 'document' AND NOT r.had_item;
+    END IF;
+
+    IF known IS NOT NULL THEN
+        UPDATE forage.items i
+        SET (acl_id, title, author, filetype, size, modified, language, partial, properties, body) =
+            (r.item_acl, coalesce(d.title, r.url), d.author, d.filetype, d.size, d.modified,
+             d.language, d.partial, d.properties, d.body)
+        FROM forage.batch_documents(batch) d JOIN unnest(results) r USING (id)
+        WHERE i.id = ANY (known) AND i.id = d.id
+          AND (i.acl_id, i.title, i.author, i.filetype, i.size, i.modified, i.language, i.partial,
+               i.properties, i.body) IS DISTINCT FROM
+              (r.item_acl, coalesce(d.title, r.url), d.author, d.filetype, d.size, d.modified,
+               d.language, d.partial, d.properties, d.body);
+        GET DIAGNOSTICS changes = ROW_COUNT;
+    END IF;
+
+    UPDATE forage.crawls
+    SET added = added + additions, items = items + additions, changed = changed + changes
+    WHERE source_id = (store_documents.source).id AND additions + changes > 0;
+END
+$$;
+
+-- Is it proof that the URL no longer has what it had: an item, or a folder's contents?
+CREATE FUNCTION forage.is_proof_of_loss(outcome text, is_hopeless boolean) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN outcome IN ('skipped', 'moved', 'gone')
+           OR (outcome IN ('failed', 'refused') AND is_hopeless IS TRUE);
+
+CREATE FUNCTION forage.update_history(results forage.result[]) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    ids bigint[] := ARRAY(SELECT id FROM unnest(results));
+BEGIN
+    UPDATE forage.crawl_history h
+    SET stamp = CASE WHEN r.outcome = 'unchanged' THEN coalesce(r.stamp, h.stamp)
+                     WHEN r.outcome IN ('failed', 'unreachable') AND NOT lost THEN h.stamp
+                     ELSE r.stamp END,
+        acl = CASE WHEN r.outcome = 'document' OR (r.outcome = 'unchanged' AND tells_acl) THEN r.acl
+                   ELSE h.acl END,
+        has_item = r.outcome = 'document' OR (h.has_item AND r.outcome <> 'listing' AND NOT lost),
+        is_folder = r.outcome = 'listing' OR (h.is_folder AND r.outcome <> 'document' AND NOT lost),
+        recheck = r.outcome NOT IN ('document', 'unchanged', 'skipped') OR r.stamp IS NULL
+                  OR (r.outcome = 'unchanged' AND h.is_folder),
+        sign_in = CASE WHEN r.outcome = 'document' THEN r.sign_in ELSE h.sign_in END,
+        failures = CASE WHEN is_failure THEN h.failures + 1
+                        WHEN r.outcome = 'unreachable' THEN h.failures ELSE 0 END,
+        failing_since = CASE WHEN is_failure THEN coalesce(h.failing_since, now())
+                             WHEN r.outcome = 'unreachable' THEN h.failing_since END
+    FROM (SELECT *, forage.is_proof_of_loss(outcome, is_hopeless) AS lost,
+                 outcome IN ('failed', 'refused') AS is_failure,
+                 acl IS NOT NULL OR no_acl IS NOT NULL AS tells_acl
+          FROM unnest(results)) r
+    WHERE h.id = ANY (ids) AND h.id = r.id;
+END
+$$;
+
+-- Removes what has gone, hides what refuses the crawler, and follows changes of ACL alone.
+CREATE FUNCTION forage.withdraw_items(source forage.content_sources, results forage.result[])
+    RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    lost_items   bigint[];
+    lost_folders bigint[];
+    refused      bigint[];
+    unchanged    bigint[];
+    changes      bigint := 0;
+BEGIN
+    SELECT array_agg(id) FILTER (WHERE had_item AND (lost OR outcome = 'listing')),
+           array_agg(id) FILTER (WHERE was_folder AND (lost OR outcome = 'document')),
+           array_agg(id) FILTER (WHERE outcome = 'refused' AND (had_item OR was_folder)),
+           array_agg(id) FILTER (WHERE outcome = 'unchanged' AND had_item)
+    INTO lost_items, lost_folders, refused, unchanged
+    FROM (SELECT *, forage.is_proof_of_loss(outcome, is_hopeless) AS lost FROM unnest(results)) r;
+
+    IF lost_folders IS NOT NULL THEN
+        PERFORM forage.forget(source.id, forage.descendants(lost_folders));
+    END IF;
+    IF lost_items IS NOT NULL THEN
+        DELETE FROM forage.items WHERE id = ANY (lost_items);
+    END IF;
+    IF refused IS NOT NULL THEN
+        refused := refused || forage.descendants(refused);
+        UPDATE forage.crawl_history SET acl = (SELECT forage.acl('{}')), stamp = NULL
+        WHERE id = ANY (refused) AND (stamp IS NOT NULL OR acl IS DISTINCT FROM (SELECT forage.acl('{}')));
+    END IF;
+    IF refused || unchanged IS NOT NULL THEN
+        changes := forage.refresh_acls(source.readers, refused || unchanged);
+    END IF;
+
+    IF lost_items IS NOT NULL OR changes > 0 THEN
+        UPDATE forage.crawls
+        SET changed = changed + changes,
+            deleted = deleted + coalesce(cardinality(lost_items), 0),
+            items = items - coalesce(cardinality(lost_items), 0)
+        WHERE source_id = source.id;
+    END IF;
+END
+$$;
+
+-- A result that brings no new version leaves what the log says of the old one.
+CREATE FUNCTION forage.log_results(source forage.content_sources, results forage.result[])
+    RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    name        text := source.name;
+    has_readers boolean := source.readers IS NOT NULL;
+    ids         bigint[];
+    renewed     bigint[];
+    rows        bigint;
+BEGIN
+    SELECT array_agg(id),
+           array_agg(id) FILTER (WHERE outcome NOT IN ('unchanged', 'failed', 'unreachable', 'refused'))
+    INTO ids, renewed
+    FROM unnest(results);
+
+    DELETE FROM forage.crawl_log
+    WHERE id = ANY (ids)
+      AND (outcome IN ('failed', 'unreachable', 'refused') OR id = ANY (renewed)) IS TRUE;
+
+    INSERT INTO forage.crawl_log (source, url, outcome, message, id, store)
+    SELECT name, url, outcome, coalesce(message, 'the protocol handler gave no cause'), id, store
+    FROM unnest(results)
+    WHERE outcome NOT IN ('document', 'listing', 'unchanged')
+      AND (outcome <> 'moved' OR message IS NOT NULL)
+    UNION ALL
+    SELECT name, url, 'partial', partial, id, store
+    FROM unnest(results) WHERE outcome = 'document' AND partial IS NOT NULL
+    UNION ALL
+    SELECT name, url, 'hidden',
+           concat_ws(': ', 'nobody may read it until the source names its readers', no_acl), id, store
+    FROM unnest(results) WHERE outcome = 'document' AND acl IS NULL AND NOT has_readers;
+    GET DIAGNOSTICS rows = ROW_COUNT;
+
+    UPDATE forage.crawls SET logged = logged + rows, done = done + cardinality(ids)
+    WHERE source_id = (log_results.source).id;
+END
+$$;
+
+REVOKE EXECUTE ON FUNCTION forage.store_documents, forage.is_proof_of_loss, forage.update_history,
+    forage.withdraw_items, forage.log_results FROM PUBLIC;
