@@ -10,6 +10,7 @@
 #include "utils/guc.h"
 
 #include "gatherer.h"
+#include "sql/kql.h"
 
 PG_MODULE_MAGIC;
 
@@ -19,5 +20,6 @@ void
 _PG_init(void)
 {
 	gatherer_init();
+	kql_init();
 	MarkGUCPrefixReserved("forage");
 }

@@ -91,6 +91,24 @@ typedef struct BoundQuery
 /* A zeroed node, with room for its children. */
 extern Condition *condition_create(ConditionKind kind, int nchildren);
 
+/*
+ * The AND or OR of some conditions, flattened; the condition itself if there is just one. NULLs are
+ * left out, and nothing but NULLs gives NULL.
+ */
+extern Condition *condition_join(ConditionKind kind, Condition *const *parts, int count);
+extern Condition *condition_not(Condition *condition);
+
+/* Whether two patterns have the same words. Then they have the same key too. */
+extern bool patterns_equal(const Pattern *a, const Pattern *b);
+
+static inline Bytes
+pattern_key(const Pattern *pattern)
+{
+	return pattern->kind == PATTERN_STEM ? pattern->stems[0] : pattern->text;
+}
+
+#define MAX_EDITS 2 /* a character added, removed, replaced, or swapped with the next */
+
 /* Whether a plain form is within a PATTERN_FUZZY. If not, no word that begins with the first
  * *dead_end bytes of it is either; 0 where no such prefix is known. */
 extern bool pattern_is_near(const Pattern *pattern, Bytes plain, uint32 *dead_end);
@@ -111,7 +129,10 @@ typedef struct Occurrences
 
 extern void occurrences_reserve(Occurrences *occurrences, uint32 capacity);
 
-/* Where a span other than a word occurs, given where its children do. Overwrites the result. */
+/*
+ * Where a span other than a word occurs, given where its children do. Overwrites the result.
+ * A SPAN_NEAR pairs each occurrence of a child with the nearest of the other child on either side.
+ */
 extern void span_combine(const Span *span, const Occurrences *children, Occurrences *result);
 
 #endif

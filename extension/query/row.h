@@ -9,6 +9,8 @@
 #ifndef FORAGE_ROW_H
 #define FORAGE_ROW_H
 
+#include "lib/stringinfo.h"
+
 #include "text/bytes.h"
 
 #define MAX_COLUMNS 32
@@ -40,5 +42,8 @@ typedef struct ColumnValue
  * something only in SPACE_WORD, where those of any one term ascend. Other terms may repeat.
  */
 extern bool row_next_term(Bytes *data, Bytes *term, uint32 *position);
+
+/* Adds a term to a value's data. */
+extern void row_add_term(StringInfo data, Bytes term, uint32 position);
 
 #endif

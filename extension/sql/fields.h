@@ -8,7 +8,7 @@
 #include "access/stratnum.h"
 #include "utils/relcache.h"
 
-#include "query/condition.h"
+#include "query/restriction.h"
 
 /* Strategies 1 to 5 are those of a B-tree. */
 #define STRATEGY_MATCH 6	 /* text @@@ text or forage.kql */
@@ -21,7 +21,7 @@ typedef struct Fields
 {
 	int count;
 	ColumnKind kinds[MAX_COLUMNS];
-	Oid types[MAX_COLUMNS];		 /* the operator class's input type */
+	Oid types[MAX_COLUMNS];		 /* the operator class's input type; keywords: text or text[] */
 	NameData names[MAX_COLUMNS]; /* what a query calls the column */
 	bool open_keys;				 /* any other name is a key of the jsonb columns */
 } Fields;
@@ -30,6 +30,9 @@ typedef struct Fields
 extern void fields_of_index(Relation index, Fields *fields);
 extern const Fields *fields_of_text(void);
 
+/* How a query reads the values of a column. */
+extern FieldType field_type(const Fields *fields, int column);
+
 /* The result may point into the datum, and into the current memory context. */
 extern void field_value(const Fields *fields, int column, Datum datum, bool isnull,
 						ColumnValue *value);
@@ -37,7 +40,10 @@ extern void field_value(const Fields *fields, int column, Datum datum, bool isnu
 /* Whether the stored form gives the value back exactly, as GROUP BY needs. */
 extern bool field_is_decodable(const Fields *fields, int column);
 
-/* From a COLUMN_NUMBER's number, or from a COLUMN_VALUE's term in SPACE_VALUE. */
+/*
+ * From a COLUMN_NUMBER's number, or from a COLUMN_VALUE's term in SPACE_VALUE.
+ * Raises for a keyword that was too long to keep whole; see term_is_cut.
+ */
 extern Datum field_datum(const Fields *fields, int column, int64 number, Bytes term);
 
 /* Whether stored forms sort as the type's default order does, under the collation. */

@@ -30,4 +30,23 @@ extern BoundQuery *kql_bind(const Kql *query, const Fields *fields, int column);
 /* As forage.snippet, with the clauses of a bound query that apply to the column. */
 extern text *snippet_of(const text *body, const BoundQuery *query, int column);
 
+/* What a call site keeps of its query from row to row. Zeroed, it is empty. */
+typedef struct QueryCache
+{
+	MemoryContext context; /* holds the rest, and is reset whenever the query changes */
+	BoundQuery *query;
+	void *state; /* the caller's, such as a matcher: NULL after a change, and kept in the context */
+	Bytes argument; /* what the query was made from, with the next five */
+	bool is_text;
+	const Fields *fields;
+	int column;
+	Language *language;
+	int64 now;
+} QueryCache;
+
+/* Binds an argument as kql_bind does, unless the cache has it. Its context is the parent's child.
+ */
+extern void kql_cache_update(QueryCache *cache, MemoryContext parent, Datum argument, bool is_text,
+							 const Fields *fields, int column);
+
 #endif

@@ -24,6 +24,19 @@ typedef struct Token
 	uint8 spelling_length;
 } Token;
 
+static inline Bytes
+token_plain(const Token *token)
+{
+	return (Bytes){token->plain, token->plain_length};
+}
+
+/* The spelling, whether or not it has accents. */
+static inline Bytes
+token_spelling(const Token *token)
+{
+	return token->spelling ? (Bytes){token->spelling, token->spelling_length} : token_plain(token);
+}
+
 typedef struct Breaker Breaker;
 
 /* A breaker is freed with the memory context that was current here. */

@@ -11,6 +11,26 @@ typedef struct Bytes
 	uint32 length;
 } Bytes;
 
+static inline Bytes
+bytes_of_string(const char *string)
+{
+	return (Bytes){string, strlen(string)};
+}
+
+/* From one offset up to another. */
+static inline Bytes
+bytes_slice(Bytes bytes, uint32 start, uint32 end)
+{
+	return (Bytes){bytes.data + start, end - start};
+}
+
+/* A copy in the current memory context. */
+static inline Bytes
+bytes_copy(Bytes bytes)
+{
+	return (Bytes){memcpy(palloc(bytes.length), bytes.data, bytes.length), bytes.length};
+}
+
 /* Orders as memcmp does, with a prefix before what it begins. */
 static inline int
 bytes_compare(Bytes a, Bytes b)
@@ -32,6 +52,13 @@ static inline bool
 bytes_equal(Bytes a, Bytes b)
 {
 	return a.length == b.length && bytes_begin_with(a, b);
+}
+
+/* Whether the bytes are those of an ASCII string, in any case. */
+static inline bool
+bytes_spell(Bytes bytes, const char *string)
+{
+	return bytes.length == strlen(string) && pg_strncasecmp(bytes.data, string, bytes.length) == 0;
 }
 
 #endif

@@ -23,4 +23,10 @@ extern uint64 language_signature(Language *language);
  */
 extern Bytes language_stem(Language *language, Bytes word, char *buffer);
 
+/* Whether every word that begins with ASCII has a stem that begins with the same byte. */
+extern bool language_keeps_initials(const Language *language);
+
+/* Whether a spelling is one of the language's built-in noise words. */
+extern bool language_is_noise(const Language *language, Bytes word);
+
 #endif

@@ -1,0 +1,32 @@
+/*
+ * passages.h
+ *		Where a text has what a query asks for, and which passages show that best.
+ */
+#ifndef FORAGE_PASSAGES_H
+#define FORAGE_PASSAGES_H
+
+#include "query/finder.h"
+
+#define MAX_PASSAGES 2
+
+/* Words that make a clause occur. Those of a SPAN_NEAR are the hits of its children. */
+typedef struct Hit
+{
+	Occurrence words;
+	int clause;
+} Hit;
+
+typedef struct Hits
+{
+	Hit *items; /* by first word */
+	uint32 count;
+	uint32 capacity;
+} Hits;
+
+/* The hits in what a finder has read and located. Its spans' owners are the query's clauses. */
+extern Hits hits_collect(const Finder *finder, const BoundQuery *query);
+
+/* Fills in passages, apart and in order, of a text of so many words. Returns their number. */
+extern int passages_choose(Hits hits, const BoundQuery *query, uint32 length, Occurrence *passages);
+
+#endif

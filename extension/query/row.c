@@ -1,0 +1,36 @@
+/*
+ * row.c
+ *		The terms of a value in memory: each is a header, then its bytes.
+ */
+#include "postgres.h"
+
+#include "query/row.h"
+
+typedef struct TermHeader
+{
+	uint32 length;
+	uint32 position;
+} TermHeader;
+
+void
+row_add_term(StringInfo data, Bytes term, uint32 position)
+{
+	TermHeader header = {term.length, position};
+
+	appendBinaryStringInfo(data, (const char *) &header, sizeof(header));
+	appendBinaryStringInfo(data, term.data, term.length);
+}
+
+bool
+row_next_term(Bytes *data, Bytes *term, uint32 *position)
+{
+	TermHeader header;
+
+	if (data->length == 0)
+		return false;
+	memcpy(&header, data->data, sizeof(header));
+	*term = (Bytes){data->data + sizeof(header), header.length};
+	*position = header.position;
+	*data = bytes_slice(*data, sizeof(header) + header.length, data->length);
+	return true;
+}

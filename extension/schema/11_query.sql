@@ -1,0 +1,34 @@
+-- Parsed queries. A function named like a type would be taken for a cast, hence the two names.
+
+CREATE TYPE forage.kql;
+
+CREATE FUNCTION forage.kql_in(cstring) RETURNS forage.kql
+    AS 'MODULE_PATHNAME', 'forage_kql_in' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION forage.kql_out(forage.kql) RETURNS cstring
+    AS 'MODULE_PATHNAME', 'forage_kql_out' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION forage.kql_recv(internal) RETURNS forage.kql
+    AS 'MODULE_PATHNAME', 'forage_kql_recv' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION forage.kql_send(forage.kql) RETURNS bytea
+    AS 'MODULE_PATHNAME', 'forage_kql_send' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+
+CREATE TYPE forage.kql (
+    INPUT = forage.kql_in,
+    OUTPUT = forage.kql_out,
+    RECEIVE = forage.kql_recv,
+    SEND = forage.kql_send,
+    INTERNALLENGTH = VARIABLE,
+    STORAGE = extended
+);
+
+CREATE FUNCTION forage.query(
+    query    text,
+    language text DEFAULT NULL,
+    match    text DEFAULT 'all',
+    syntax   text DEFAULT 'kql'
+) RETURNS forage.kql
+    AS 'MODULE_PATHNAME', 'forage_query' LANGUAGE c STABLE PARALLEL SAFE COST 50;
+
+COMMENT ON TYPE forage.kql IS 'A parsed query, with all that its meaning depends on';
+COMMENT ON FUNCTION forage.query(text, text, text, text) IS
+    'Parses KQL. language defaults to forage.language; match is all or any; syntax is kql, lenient or plain';
+

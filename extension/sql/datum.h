@@ -1,0 +1,24 @@
+/*
+ * datum.h
+ *		The bytes of a varlena.
+ */
+#ifndef FORAGE_DATUM_H
+#define FORAGE_DATUM_H
+
+#include "fmgr.h"
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#include "text/bytes.h"
+
+/* Points into the datum, or into a detoasted copy in the current context. */
+static inline Bytes
+bytes_of_datum(Datum datum)
+{
+	struct varlena *value = PG_DETOAST_DATUM_PACKED(datum);
+
+	return (Bytes){VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
+}
+
+#endif

@@ -1,0 +1,184 @@
+/*
+ * kql.c
+ *		The type forage.kql, forage.query, and the setting forage.language.
+ *
+ * A forage.kql holds the canonical text form of its query, so it is the same on every machine.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "fmgr.h"
+#include "libpq/pqformat.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+
+#include "query/bind.h"
+#include "query/parser.h"
+#include "sql/datum.h"
+#include "sql/kql.h"
+
+#define LANGUAGE_HINT \
+	"Name a Snowball language in full, such as \"german\", or by its tag, such as \"de\"; or use \"none\"."
+
+PG_FUNCTION_INFO_V1(forage_kql_in);
+PG_FUNCTION_INFO_V1(forage_kql_out);
+PG_FUNCTION_INFO_V1(forage_kql_recv);
+PG_FUNCTION_INFO_V1(forage_kql_send);
+PG_FUNCTION_INFO_V1(forage_query);
+
+static char *language_setting;
+static Language *default_language;
+
+static bool
+check_language(char **value, void **extra, GucSource source)
+{
+	GUC_check_errhint(LANGUAGE_HINT);
+	return language_find(*value) != NULL;
+}
+
+static void
+assign_language(const char *value, void *extra)
+{
+	default_language = language_find(value);
+}
+
+void
+kql_init(void)
+{
+	DefineCustomStringVariable("forage.language", "Sets the language of queries that name none.",
+							   "It decides their stems and noise words.", &language_setting,
+							   "english", PGC_USERSET, 0, check_language, assign_language, NULL);
+}
+
+static Kql *
+kql_of(ParsedQuery query)
+{
+	StringInfoData buffer;
+
+	pq_begintypsend(&buffer);
+	query_write(query, &buffer);
+	return pq_endtypsend(&buffer);
+}
+
+/* The index of an argument among its choices. NULL is the first. */
+static int
+choose(const char *argument, const char *value, const char *const *choices, const char *hint)
+{
+	for (int i = 0; choices[i] != NULL; i++)
+		if (value == NULL || pg_strcasecmp(value, choices[i]) == 0)
+			return i;
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("invalid value for %s: \"%s\"", argument, value), errhint("%s", hint));
+}
+
+Kql *
+kql_parse(const text *query, const char *language, const char *match, const char *syntax)
+{
+	static const char *const matches[] = {"all", "any", NULL};
+	static const char *const syntaxes[] = {
+		[SYNTAX_STRICT] = "kql", [SYNTAX_LENIENT] = "lenient", [SYNTAX_PLAIN] = "plain", NULL};
+	ParseOptions options = {
+		.language = language != NULL ? language_find(language) : default_language,
+		.match_any = choose("match", match, matches, "Use \"all\" or \"any\"."),
+		.syntax = choose("syntax", syntax, syntaxes, "Use \"kql\", \"lenient\" or \"plain\"."),
+		.now = GetCurrentTransactionStartTimestamp(),
+	};
+
+	if (options.language == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("unknown language \"%s\"", language), errhint(LANGUAGE_HINT));
+	return kql_of(query_parse(bytes_of_datum(PointerGetDatum(query)), &options));
+}
+
+Kql *
+kql_from_argument(Datum argument, bool is_text)
+{
+	return is_text ? kql_parse(DatumGetTextPP(argument), NULL, NULL, "lenient")
+				   : PG_DETOAST_DATUM(argument);
+}
+
+BoundQuery *
+kql_bind(const Kql *query, const Fields *fields, int column)
+{
+	Bytes form = bytes_copy(bytes_of_datum(PointerGetDatum(query)));
+	Schema schema;
+
+	schema.count = fields->count;
+	schema.open_keys = fields->open_keys;
+	for (int i = 0; i < fields->count; i++)
+	{
+		schema.types[i] = field_type(fields, i);
+		schema.names[i] = NameStr(fields->names[i]);
+	}
+	return query_bind(query_read(form), &schema, column);
+}
+
+void
+kql_cache_update(QueryCache *cache, MemoryContext parent, Datum argument, bool is_text,
+				 const Fields *fields, int column)
+{
+	Bytes bytes = bytes_of_datum(argument);
+
+	/* A call site in PL/pgSQL outlives statements, and so changes of the setting. */
+	Language *language = is_text ? default_language : NULL;
+	int64 now = is_text ? GetCurrentTransactionStartTimestamp() : 0;
+
+	if (cache->query != NULL && cache->is_text == is_text && cache->fields == fields &&
+		cache->column == column && cache->language == language && cache->now == now &&
+		bytes_equal(cache->argument, bytes))
+		return;
+
+	MemoryContext context = cache->context;
+
+	if (context == NULL)
+		context = AllocSetContextCreate(parent, "forage query", ALLOCSET_DEFAULT_SIZES);
+	MemoryContextReset(context);
+	*cache = (QueryCache){context, NULL, NULL, {0}, is_text, fields, column, language, now};
+
+	Kql *query = kql_from_argument(argument, is_text);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+
+	cache->argument = bytes_copy(bytes);
+	cache->query = kql_bind(query, fields, column);
+	MemoryContextSwitchTo(caller);
+}
+
+Datum
+forage_kql_in(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_POINTER(kql_of(query_read(bytes_of_string(PG_GETARG_CSTRING(0)))));
+}
+
+Datum
+forage_kql_out(PG_FUNCTION_ARGS)
+{
+	return textout(fcinfo);
+}
+
+Datum
+forage_kql_recv(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_POINTER(kql_of(query_read(bytes_of_datum(textrecv(fcinfo)))));
+}
+
+Datum
+forage_kql_send(PG_FUNCTION_ARGS)
+{
+	return textsend(fcinfo);
+}
+
+static const char *
+optional_string(FunctionCallInfo fcinfo, int argument)
+{
+	return PG_ARGISNULL(argument) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(argument));
+}
+
+Datum
+forage_query(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	PG_RETURN_POINTER(kql_parse(PG_GETARG_TEXT_PP(0), optional_string(fcinfo, 1),
+								optional_string(fcinfo, 2), optional_string(fcinfo, 3)));
+}
