@@ -35,7 +35,8 @@ sub client_for
 {
 	my ($engine) = @_;
 
-	return $clients{$engine} //= $engine eq 'lucene' ? Bench::Client->lucene : Bench::Client->postgres;
+	return $clients{$engine} //=
+	  $engine eq 'lucene' ? Bench::Client->lucene : Bench::Client->pinned_postgres;
 }
 
 sub run_pass
@@ -134,7 +135,9 @@ printf "%s: %d documents, %d queries, %d questions\n", @$corpus{qw(name rows)},
   map { scalar @$_ } @$corpus{qw(queries questions)};
 
 my @disagreeing = @classes ? measure_queries($corpus, $postgres, @classes) : ();
-measure_inserts($corpus, $postgres, @writers) if @writers && is_wanted('insert-writes');
-measure_steady_writes($corpus, $postgres) if (any { $_ eq 'forage' } @engines) && is_wanted('steady-writes');
+measure_inserts($corpus, client_for('forage'), @writers)
+  if @writers && is_wanted('insert-writes');
+measure_steady_writes($corpus, client_for('forage'))
+  if (any { $_ eq 'forage' } @engines) && is_wanted('steady-writes');
 $postgres->sql('DROP TABLE IF EXISTS written_forage, written_gin');
 die "Forage's results disagree with Lucene's in: @disagreeing\n" if @disagreeing;

@@ -10,9 +10,10 @@ sub new
 {
 	my ($package, @command) = @_;
 
-	open2(my $replies, my $commands, @command);
+	my $pid = open2(my $replies, my $commands, @command);
 	binmode $_, ':encoding(UTF-8)' for $replies, $commands;
-	return bless { name => $command[0], replies => $replies, commands => $commands }, $package;
+	return bless { name => $command[0], pid => $pid, replies => $replies, commands => $commands },
+	  $package;
 }
 
 sub postgres
@@ -20,6 +21,22 @@ sub postgres
 	my ($package) = @_;
 
 	return $package->new('build/bench/client');
+}
+
+# A client that shares one core with its backend. Left alone, the scheduler sometimes parts the two,
+# and waking an idle core then adds more to the round trip than many queries take.
+sub pinned_postgres
+{
+	my ($package) = @_;
+	my $self = $package->postgres;
+	my ($core) = qx(taskset -pc $$) =~ /(\d+)$/;
+
+	for my $pid ($self->{pid}, $self->sql('SELECT pg_backend_pid()'))
+	{
+		qx(taskset -pc $core $pid);
+		die "could not pin process $pid to core $core\n" if $?;
+	}
+	return $self;
 }
 
 sub lucene
