@@ -122,7 +122,7 @@ take_weight(Lexer *lexer, Bytes text)
 	if (!take_number_suffix(&rest, '^', &number))
 		return text;
 	weight_read(number, &weight);
-	if (weight == 0 || weight > MAX_WEIGHT)
+	if (weight == 0 || weight > MAX_TREE_WEIGHT)
 	{
 		refuse_suffix(lexer, number.data - 1, "A weight must be from 0.001 to 1000.");
 		return text;
@@ -171,7 +171,8 @@ read_outer_suffixes(Lexer *lexer)
 
 	if (first != '*' && first != '^' && first != '~')
 		return;
-	lexer->offset = end_of_token(lexer, start);
+	while (byte_at(lexer, lexer->offset) && strchr("*^~.0123456789", byte_at(lexer, lexer->offset)))
+		lexer->offset++;
 
 	Bytes rest = take_weight(lexer, bytes_slice(lexer->text, start, lexer->offset));
 

@@ -81,7 +81,7 @@ weigh(Tree *tree, uint32 weight)
 	{
 		uint64 product = (uint64) tree->weight * weight / UNIT_WEIGHT;
 
-		tree->weight = Min(Max(product, 1), MAX_WEIGHT);
+		tree->weight = Min(Max(product, 1), MAX_TREE_WEIGHT);
 		tree->has_words |= tree->is_noise;
 		tree->is_noise = false;
 	}

@@ -102,7 +102,7 @@ restriction_is_presence(const Tree *value)
 
 /* The stored numbers that a text stands for. */
 static bool
-read_range(FieldType type, Bytes text, Bytes today, Range *range)
+read_range(FieldType type, Bytes text, Bytes today, Bounds *range)
 {
 	Decimal decimal;
 
@@ -140,7 +140,7 @@ read_term(const Target *target, FieldType type, Bytes text, Bytes today, bool la
 	char space = target->type == FIELD_JSON ? SPACE_DECIMAL : SPACE_VALUE;
 	char uuid[UUID_BYTES];
 	Decimal decimal;
-	Range period;
+	Bounds period;
 
 	if (type == FIELD_DECIMAL && decimal_read(text, &decimal))
 		return term_of_decimal(buffer, space, target->scope, &decimal);
@@ -157,7 +157,7 @@ compare_in_order(const Target *target, int column, FieldType type, const Tree *v
 				 StringInfo buffer)
 {
 	Bytes from, to;
-	Range low, high;
+	Bounds low, high;
 
 	if ((value_split(value->text, &from, &to) && target->comparison > COMPARE_EQUAL) ||
 		value->form.prefix || value->form.edits > 0)
@@ -177,7 +177,7 @@ compare_in_order(const Target *target, int column, FieldType type, const Tree *v
 	}
 	if (!read_range(type, from, value->today, &low) || !read_range(type, to, value->today, &high))
 		return NULL;
-	return numbers_compare(column, target->comparison, (Range){low.first, high.last});
+	return numbers_compare(column, target->comparison, (Bounds){low.first, high.last});
 }
 
 static Condition *

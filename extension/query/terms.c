@@ -182,15 +182,16 @@ terms_compare(int column, Comparison comparison, Bytes scope, Bytes first, Bytes
 }
 
 Condition *
-numbers_compare(int column, Comparison comparison, Range value)
+numbers_compare(int column, Comparison comparison, Bounds value)
 {
-	Range range = value;
+	Bounds range = value;
 
 	if (comparison == COMPARE_LESS || comparison == COMPARE_AT_MOST)
-		range = (Range){PG_INT64_MIN, comparison == COMPARE_LESS ? value.first - 1 : value.last};
+		range = (Bounds){PG_INT64_MIN, comparison == COMPARE_LESS ? value.first - 1 : value.last};
 	if (comparison == COMPARE_GREATER || comparison == COMPARE_AT_LEAST)
-		range = (Range){comparison == COMPARE_GREATER ? value.last + 1 : value.first, PG_INT64_MAX};
-	range = (Range){Max(range.first, PG_INT64_MIN), Min(range.last, PG_INT64_MAX)};
+		range =
+			(Bounds){comparison == COMPARE_GREATER ? value.last + 1 : value.first, PG_INT64_MAX};
+	range = (Bounds){Max(range.first, PG_INT64_MIN), Min(range.last, PG_INT64_MAX)};
 	if (range.first > range.last)
 		return condition_create(CONDITION_OR, 0);
 

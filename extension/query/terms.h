@@ -44,6 +44,6 @@ extern Condition *terms_beginning(int column, Bytes prefix);
  */
 extern Condition *terms_compare(int column, Comparison comparison, Bytes scope, Bytes first,
 								Bytes last);
-extern Condition *numbers_compare(int column, Comparison comparison, Range value);
+extern Condition *numbers_compare(int column, Comparison comparison, Bounds value);
 
 #endif

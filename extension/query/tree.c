@@ -99,7 +99,7 @@ weight_read(Bytes text, uint32 *weight)
 	uint32 whole = 0;
 
 	for (; length < text.length && isdigit((uint8) text.data[length]); length++)
-		whole = Min(whole * 10 + (text.data[length] - '0'), MAX_WEIGHT);
+		whole = Min(whole * 10 + (text.data[length] - '0'), MAX_TREE_WEIGHT);
 	*weight = whole * UNIT_WEIGHT;
 	if (length + 1 < text.length && text.data[length] == '.' &&
 		isdigit((uint8) text.data[length + 1]))

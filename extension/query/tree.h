@@ -12,12 +12,13 @@
 #define MAX_QUERY_BYTES (1024 * 1024)
 #define MAX_QUERY_WORDS 50000
 #define MAX_QUERY_DEPTH 500
-#define MAX_VALUE_BYTES 8192 /* of a restriction's name or value: 2,048 characters of any script \
-							  */
+#define MAX_VALUE_BYTES \
+	8192 /* of a restriction's name or value: 2,048 characters of any script \
+		  */
 #define MAX_DISTANCE 1000000
 
 #define UNIT_WEIGHT 1000 /* weights are whole thousandths, so that their text form is exact */
-#define MAX_WEIGHT (1000 * UNIT_WEIGHT)
+#define MAX_TREE_WEIGHT (1000 * UNIT_WEIGHT)
 
 typedef enum TreeKind
 {

@@ -263,7 +263,7 @@ read_suffixes(Reader *reader, Tree *tree)
 	if (skip(reader, "^"))
 	{
 		reader->offset += weight_read(rest_of(reader), &tree->weight);
-		require(reader, tree->weight > 0 && tree->weight <= MAX_WEIGHT, "a weight in range");
+		require(reader, tree->weight > 0 && tree->weight <= MAX_TREE_WEIGHT, "a weight in range");
 	}
 }
 

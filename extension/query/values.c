@@ -121,14 +121,14 @@ decimal_read(Bytes text, Decimal *decimal)
 	return has_digits && take_exponent(&text, &decimal->exponent) && text.length == 0;
 }
 
-Range
+Bounds
 decimal_range(const Decimal *decimal)
 {
 	Bytes digits = decimal->digits;
 	int128 whole = 0;
 
 	if (decimal->kind == DECIMAL_ZERO)
-		return (Range){0, 0};
+		return (Bounds){0, 0};
 	if (digits.length == 0 || decimal->exponent > 19)
 		whole = PG_UINT64_MAX;
 	else
@@ -141,7 +141,7 @@ decimal_range(const Decimal *decimal)
 
 	int128 ceiling = whole + (digits.length > 0);
 
-	return decimal->kind < DECIMAL_ZERO ? (Range){-whole, -ceiling} : (Range){ceiling, whole};
+	return decimal->kind < DECIMAL_ZERO ? (Bounds){-whole, -ceiling} : (Bounds){ceiling, whole};
 }
 
 int64
@@ -210,7 +210,7 @@ take_zone(Bytes *text, int64 *instant)
 
 /* Reads hh:mm, seconds, a fraction and a zone. What falls between microseconds is empty. */
 static bool
-read_time(Bytes text, int64 instant, Range *period)
+read_time(Bytes text, int64 instant, Bounds *period)
 {
 	int hours, minutes, seconds = 0;
 	bool is_between = false;
@@ -228,7 +228,7 @@ read_time(Bytes text, int64 instant, Range *period)
 		}
 	if (!take_zone(&text, &instant) || text.length > 0)
 		return false;
-	*period = (Range){instant + is_between, instant};
+	*period = (Bounds){instant + is_between, instant};
 	return true;
 }
 
@@ -258,7 +258,7 @@ start_of_unit(struct tm day, CalendarUnit unit, int shift)
 }
 
 bool
-period_read(Bytes text, Bytes today, Range *period)
+period_read(Bytes text, Bytes today, Bounds *period)
 {
 	const NamedInterval *interval = today.length > 0 ? find_interval(text) : NULL;
 	struct tm day;
@@ -267,10 +267,10 @@ period_read(Bytes text, Bytes today, Range *period)
 	if (!take_date(interval != NULL ? &today : &text, &day, &start))
 		return false;
 	if (interval != NULL)
-		*period = (Range){start_of_unit(day, interval->unit, interval->shift),
-						  start_of_unit(day, interval->unit, interval->shift + 1) - 1};
+		*period = (Bounds){start_of_unit(day, interval->unit, interval->shift),
+						   start_of_unit(day, interval->unit, interval->shift + 1) - 1};
 	else if (text.length == 0)
-		*period = (Range){start, start + USECS_PER_DAY - 1};
+		*period = (Bounds){start, start + USECS_PER_DAY - 1};
 	else
 		return take(&text, "Tt ") && read_time(text, start, period);
 	return true;
@@ -282,10 +282,10 @@ day_of(int128 instant)
 	return instant / USECS_PER_DAY - (instant % USECS_PER_DAY < 0);
 }
 
-Range
-period_days(Range period)
+Bounds
+period_days(Bounds period)
 {
-	return (Range){day_of(period.first - 1) + 1, day_of(period.last)};
+	return (Bounds){day_of(period.first - 1) + 1, day_of(period.last)};
 }
 
 bool

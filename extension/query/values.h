@@ -32,16 +32,16 @@ typedef struct Decimal
 } Decimal;
 
 /* Whole numbers, both included. Wider than any stored number, so that none overflows. */
-typedef struct Range
+typedef struct Bounds
 {
 	int128 first;
 	int128 last;
-} Range;
+} Bounds;
 
 extern bool decimal_read(Bytes text, Decimal *decimal);
 
 /* Its ceiling as first and its floor as last: an empty range, unless it is whole. */
-extern Range decimal_range(const Decimal *decimal);
+extern Bounds decimal_range(const Decimal *decimal);
 
 /* Keeps PostgreSQL's order: both zeros are one number, and NaN is above infinity. */
 extern int64 number_of_float(double value);
@@ -51,10 +51,10 @@ extern double float_of_number(int64 number);
  * Reads an ISO 8601 date or instant, as microseconds since 2000 in UTC. A date is the whole day.
  * Given today's date, reads the name of an interval too.
  */
-extern bool period_read(Bytes text, Bytes today, Range *period);
+extern bool period_read(Bytes text, Bytes today, Bounds *period);
 
 /* The days since 2000 whose first instants are in a period. */
-extern Range period_days(Range period);
+extern Bounds period_days(Bounds period);
 
 /* Whether the text, or an end of the range that it is, names an interval. */
 extern bool value_names_interval(Bytes text);

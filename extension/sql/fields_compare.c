@@ -29,7 +29,7 @@ static const Comparison comparisons[] = {
 /* The values of a column at which a comparison may begin or cease to hold. */
 typedef struct Cuts
 {
-	Range valid; /* the finite values of the column's type */
+	Bounds valid; /* the finite values of the column's type */
 	int count;
 	int64 items[MAX_CUTS];
 } Cuts;
@@ -87,9 +87,9 @@ list_cuts(Cuts *cuts, Oid type, int128 instant)
 {
 	bool is_date = type == DATEOID;
 
-	cuts->valid = is_date ? (Range){DATETIME_MIN_JULIAN - POSTGRES_EPOCH_JDATE,
-									DATE_END_JULIAN - POSTGRES_EPOCH_JDATE - 1}
-						  : (Range){MIN_TIMESTAMP, END_TIMESTAMP - 1};
+	cuts->valid = is_date ? (Bounds){DATETIME_MIN_JULIAN - POSTGRES_EPOCH_JDATE,
+									 DATE_END_JULIAN - POSTGRES_EPOCH_JDATE - 1}
+						  : (Bounds){MIN_TIMESTAMP, END_TIMESTAMP - 1};
 	cuts->count = 0;
 	cuts->items[cuts->count++] = is_date ? DATEVAL_NOBEGIN : DT_NOBEGIN;
 	cuts->items[cuts->count++] = is_date ? DATEVAL_NOEND : DT_NOEND;
@@ -141,7 +141,7 @@ time_condition(int column, Oid type, StrategyNumber strategy, Oid argument_type,
 		bool holds = satisfies(strategy, compare_times(type, cut, argument_type, argument));
 
 		if (holds && open == NULL)
-			parts[count++] = open = numbers_compare(column, COMPARE_AT_LEAST, (Range){cut, cut});
+			parts[count++] = open = numbers_compare(column, COMPARE_AT_LEAST, (Bounds){cut, cut});
 		else if (!holds && open != NULL)
 		{
 			open->max = cut - 1;
@@ -218,5 +218,5 @@ field_condition(const Fields *fields, int column, StrategyNumber strategy, Oid a
 
 	if (argument_type != type && (field == FIELD_DATE || field == FIELD_TIMESTAMP))
 		return time_condition(column, type, strategy, argument_type, number);
-	return numbers_compare(column, comparisons[strategy], (Range){number, number});
+	return numbers_compare(column, comparisons[strategy], (Bounds){number, number});
 }

@@ -116,7 +116,7 @@ static void
 add_json_string(JsonReader *reader, Bytes scope, Bytes string)
 {
 	const Token *tokens;
-	Range period;
+	Bounds period;
 
 	row_add_term(reader->data, term_of_folded(reader->buffer, scope, string), 0);
 	if (period_read(string, (Bytes){0}, &period))

@@ -23,7 +23,7 @@ extern Kql *kql_from_argument(Datum argument, bool is_text);
 
 /*
  * Binds a query to a whole row (ALL_COLUMNS), or to one word column. There no name is a field,
- * and the condition is false where the column is NULL.
+ * and the condition is false where the column is NULL. Text that the query repeats is one node.
  */
 extern BoundQuery *kql_bind(const Kql *query, const Fields *fields, int column);
 

@@ -152,20 +152,24 @@ language_is_noise(const Language *language, Bytes word)
 	return bsearch(key, language->noise, language->nnoise, sizeof(key), compare_noise) != NULL;
 }
 
-/* Hashes a loaded object's segments of one type that no process changes. */
+/* Hashes a loaded object's constant segments of one type; of its notes, only the build ID. */
 static uint64
 hash_segments(const struct dl_phdr_info *object, uint32 type)
 {
+	static const struct
+	{
+		uint32 type;
+		char owner[4];
+	} build_id = {NT_GNU_BUILD_ID, ELF_NOTE_GNU};
 	uint64 hash = 0;
 
 	for (int i = 0; i < object->dlpi_phnum; i++)
 	{
 		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
 		const uint8 *start = (const uint8 *) (object->dlpi_addr + segment->p_vaddr);
-		static const uint32 build_id[] = {NT_GNU_BUILD_ID};
 
 		if (segment->p_type == type && !(segment->p_flags & PF_W) &&
-			(type != PT_NOTE || memmem(start, segment->p_filesz, build_id, sizeof(build_id))))
+			(type != PT_NOTE || memmem(start, segment->p_filesz, &build_id, sizeof(build_id))))
 			hash = hash_bytes_extended(start, segment->p_filesz, hash);
 	}
 	return hash;
