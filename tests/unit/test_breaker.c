@@ -122,6 +122,10 @@ break_plane(void *plane)
 		int length = character_write(code, bytes);
 
 		appendStringInfo(&text, " %.*s a%.*s\u0301", length, bytes, length, bytes);
+
+		/* The longest cluster begins with the ligature that folds to 18 characters. */
+		for (int i = 0; i < 40 && character_of(code)->attaches; i++)
+			appendStringInfo(&text, "%s%.*s", i == 0 ? "\uFDFA" : "", length, bytes);
 	}
 	sample_words((Bytes){text.data, text.len});
 }
