@@ -28,3 +28,5 @@ $(DATA_built): $(sort $(wildcard extension/schema/*.sql))
 	cat $^ > $@
 
 include tests/tests.mk
+# The engine's loops are written for the vectoriser.
+extension/engine/%.o: CFLAGS += -O3

@@ -1,0 +1,105 @@
+/*
+ * dictionary.h
+ *		A sorted map from keys to lists of postings.
+ *
+ * It is a tree, written bottom-up as the keys stream by. Every node but the last of its level is
+ * full, so a key's ordinal spells its path. Readers keep the inner nodes that they meet, and a
+ * lookup then reads one leaf.
+ */
+#ifndef FORAGE_DICTIONARY_H
+#define FORAGE_DICTIONARY_H
+
+#include "engine/postings.h"
+#include "text/bytes.h"
+
+#define LEAF_KEYS 32
+#define FANOUT_BITS 8
+#define FANOUT (1 << FANOUT_BITS)
+#define MAX_DEPTH 6
+
+/* Stored. */
+typedef struct DictionaryHeader
+{
+	uint64 nkeys;
+	uint64 root_offset;
+	uint32 root_size;
+	uint32 depth; /* levels of inner nodes; at least one, if there are keys */
+} DictionaryHeader;
+
+typedef struct DictionaryWriter DictionaryWriter;
+
+extern DictionaryWriter *dictionary_writer_create(Sink *sink);
+
+/* Keys ascend. A key's list, if it has one, is all that the sink took since the key before. */
+extern void dictionary_add(DictionaryWriter *writer, Bytes key, ListRef list);
+extern DictionaryHeader dictionary_finish(DictionaryWriter *writer);
+
+typedef struct Dictionary
+{
+	Source *source;
+	DictionaryHeader header;
+	struct InnerNode *root; /* NULL until first needed */
+	MemoryContext context;	/* holds the inner nodes */
+} Dictionary;
+
+extern void dictionary_open(Dictionary *dictionary, Source *source, DictionaryHeader header);
+
+typedef struct DictionaryCursor
+{
+	bool valid;		/* it stands on a key, and the next three fields describe it */
+	Bytes key;
+	ListRef list;
+	uint64 ordinal; /* past the last key, their number */
+
+	Dictionary *dictionary;
+	Reader reader;
+	Decoder leaf; /* what follows the key */
+	char *buffer;
+	Size capacity;
+} DictionaryCursor;
+
+extern void cursor_open(DictionaryCursor *cursor, Dictionary *dictionary);
+extern void cursor_close(DictionaryCursor *cursor);
+
+/* Each returns whether the cursor now stands on a key. Seeking finds the first at or after one. */
+extern bool cursor_seek(DictionaryCursor *cursor, Bytes key);
+extern bool cursor_seek_ordinal(DictionaryCursor *cursor, uint64 ordinal);
+extern bool cursor_next(DictionaryCursor *cursor);
+
+static inline bool
+cursor_find(DictionaryCursor *cursor, Bytes key)
+{
+	return cursor_seek(cursor, key) && bytes_equal(cursor->key, key);
+}
+
+static inline bool
+cursor_is_within(const DictionaryCursor *cursor, Bytes prefix)
+{
+	return cursor->valid && bytes_begin_with(cursor->key, prefix);
+}
+
+/* Walks several dictionaries as one. */
+typedef struct DictionaryUnion
+{
+	int count;
+	DictionaryCursor *cursors;
+	int nholders; /* the cursors that stand on the current key, in order */
+	int *holders;
+} DictionaryUnion;
+
+extern void union_open(DictionaryUnion *all, Dictionary **dictionaries, int count);
+extern bool union_next(DictionaryUnion *all, Bytes *key);
+extern void union_close(DictionaryUnion *all);
+
+/* The first eight bytes of a key, as a number that sorts as they do. */
+static inline uint64
+key_prefix(Bytes key)
+{
+	uint64 prefix = 0;
+
+	if (key.length > 0)
+		memcpy(&prefix, key.data, Min(key.length, sizeof(prefix)));
+	return __builtin_bswap64(prefix);
+}
+
+#endif

@@ -1,0 +1,273 @@
+/*
+ * dictionary_reader.c
+ *		Finds and walks the keys of a dictionary.
+ */
+#include "postgres.h"
+
+#include "engine/dictionary.h"
+
+typedef struct Child
+{
+	Bytes separator;
+	uint64 offset;
+	uint64 size;
+	struct InnerNode *node; /* once read, unless it is a leaf */
+} Child;
+
+typedef struct InnerNode
+{
+	uint32 count;
+	uint64 *prefixes; /* of the separators, where a search mostly stays */
+	Child *children;
+} InnerNode;
+
+static void
+require(const Dictionary *dictionary, bool holds)
+{
+	if (unlikely(!holds))
+		report_damage(dictionary->source->name, "A dictionary is malformed.");
+}
+
+void
+dictionary_open(Dictionary *dictionary, Source *source, DictionaryHeader header)
+{
+	*dictionary = (Dictionary){source, header, NULL, CurrentMemoryContext};
+	require(dictionary, header.nkeys <= source->size && header.depth <= MAX_DEPTH &&
+							(header.depth > 0 || header.nkeys == 0));
+}
+
+void
+cursor_open(DictionaryCursor *cursor, Dictionary *dictionary)
+{
+	cursor->valid = false;
+	cursor->dictionary = dictionary;
+	cursor->capacity = 64;
+	cursor->buffer = palloc(cursor->capacity);
+	reader_open(&cursor->reader, dictionary->source);
+}
+
+void
+cursor_close(DictionaryCursor *cursor)
+{
+	reader_close(&cursor->reader);
+	pfree(cursor->buffer);
+}
+
+static InnerNode *
+read_inner_node(DictionaryCursor *cursor, uint64 offset, uint64 size)
+{
+	Decoder decoder = decoder_at(&cursor->reader, offset, size);
+	const char *stored = (const char *) decoder.at;
+	Child children[FANOUT];
+	uint32 count = 0;
+
+	for (; decoder.at < decoder.end && count < FANOUT; count++)
+	{
+		uint64 length = decode_varint(&decoder);
+
+		children[count].separator = (Bytes){(const char *) decode_bytes(&decoder, length), length};
+		children[count].offset = decode_varint(&decoder);
+		children[count].size = decode_varint(&decoder);
+		children[count].node = NULL;
+	}
+	require(cursor->dictionary, count > 0);
+
+	InnerNode *node =
+		MemoryContextAlloc(cursor->dictionary->context,
+						   sizeof(InnerNode) + count * (sizeof(uint64) + sizeof(Child)) + size);
+
+	node->count = count;
+	node->prefixes = (uint64 *) (node + 1);
+	node->children = (Child *) (node->prefixes + count);
+
+	char *copy = memcpy(node->children + count, stored, size);
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		node->prefixes[i] = key_prefix(children[i].separator);
+		node->children[i] = children[i];
+		node->children[i].separator.data = copy + (children[i].separator.data - stored);
+	}
+	return node;
+}
+
+/* The last child whose separator is at most the key, or else the first. */
+static uint32
+child_for_key(const InnerNode *node, Bytes key)
+{
+	uint64 prefix = key_prefix(key);
+	uint32 at = 0;
+
+	for (uint32 n = node->count; n > 1; n -= n / 2)
+	{
+		uint32 middle = at + n / 2;
+		bool within = node->prefixes[middle] < prefix;
+
+		if (unlikely(node->prefixes[middle] == prefix))
+			within = bytes_compare(node->children[middle].separator, key) <= 0;
+		at = within ? middle : at;
+	}
+	return at;
+}
+
+/* Stands before the first key of the leaf for a key or, given none, of the leaf with a number. */
+static void
+enter_leaf(DictionaryCursor *cursor, const Bytes *key, uint64 number)
+{
+	Dictionary *dictionary = cursor->dictionary;
+	DictionaryHeader *header = &dictionary->header;
+	InnerNode **slot = &dictionary->root;
+	uint64 offset = header->root_offset;
+	uint64 size = header->root_size;
+	uint64 leaf = 0;
+
+	for (uint32 level = header->depth; level-- > 0;)
+	{
+		if (unlikely(*slot == NULL))
+			*slot = read_inner_node(cursor, offset, size);
+
+		uint32 i = key ? child_for_key(*slot, *key) : (number >> level * FANOUT_BITS) % FANOUT;
+
+		require(dictionary, i < (*slot)->count);
+
+		Child *child = &(*slot)->children[i];
+
+		leaf = leaf * FANOUT + i;
+		offset = child->offset;
+		size = child->size;
+		slot = &child->node;
+	}
+	cursor->ordinal = leaf * LEAF_KEYS;
+	require(dictionary, cursor->ordinal < header->nkeys && (key != NULL || leaf == number));
+	cursor->leaf = decoder_at(&cursor->reader, offset, size);
+	for (uint64 ahead = 64; ahead < Min(size, 512); ahead += 64)
+		__builtin_prefetch(cursor->leaf.at + ahead);
+	cursor->list.end = decode_varint(&cursor->leaf);
+	cursor->key.length = 0;
+}
+
+static inline void
+read_entry(DictionaryCursor *cursor)
+{
+	Decoder leaf = cursor->leaf;
+	ListRef *list = &cursor->list;
+	uint64 shared = decode_varint(&leaf);
+	uint64 length = decode_varint(&leaf);
+	const uint8 *suffix = decode_bytes(&leaf, length);
+
+	require(cursor->dictionary, shared <= cursor->key.length);
+	array_reserve(cursor->buffer, cursor->capacity, shared + length + 16);
+	if (likely(length <= 16))
+		memcpy(cursor->buffer + shared, suffix, 16);
+	else
+		memcpy(cursor->buffer + shared, suffix, length);
+	cursor->key = (Bytes){cursor->buffer, shared + length};
+
+	list->start = list->end;
+	list->count = (uint32) decode_varint(&leaf);
+	if (list->count > 0)
+	{
+		list->end += decode_varint(&leaf);
+		list->tail = (uint32) decode_varint(&leaf);
+	}
+	cursor->leaf = leaf;
+	cursor->valid = true;
+}
+
+bool
+cursor_seek_ordinal(DictionaryCursor *cursor, uint64 ordinal)
+{
+	if (ordinal >= cursor->dictionary->header.nkeys)
+	{
+		cursor->ordinal = cursor->dictionary->header.nkeys;
+		return cursor->valid = false;
+	}
+	enter_leaf(cursor, NULL, ordinal / LEAF_KEYS);
+	for (read_entry(cursor); cursor->ordinal < ordinal; cursor->ordinal++)
+		read_entry(cursor);
+	return true;
+}
+
+bool
+cursor_next(DictionaryCursor *cursor)
+{
+	uint64 next = cursor->ordinal + 1;
+
+	if (next % LEAF_KEYS == 0 || next >= cursor->dictionary->header.nkeys)
+		return cursor_seek_ordinal(cursor, next);
+	cursor->ordinal = next;
+	read_entry(cursor);
+	return true;
+}
+
+/* Keys in a leaf mostly differ early, so this beats a call to memcmp. */
+static inline bool
+key_is_below(Bytes key, Bytes sought, uint64 sought_prefix)
+{
+	uint64 prefix = __builtin_bswap64(load64((const uint8 *) key.data));
+
+	if (key.length < sizeof(prefix))
+		prefix &= ~(PG_UINT64_MAX >> 8 * key.length);
+	return prefix != sought_prefix ? prefix < sought_prefix : bytes_compare(key, sought) < 0;
+}
+
+bool
+cursor_seek(DictionaryCursor *cursor, Bytes key)
+{
+	uint64 prefix = key_prefix(key);
+
+	if (cursor->dictionary->header.nkeys == 0)
+		return cursor_seek_ordinal(cursor, 0);
+	enter_leaf(cursor, &key, 0);
+	read_entry(cursor);
+	while (cursor->valid && key_is_below(cursor->key, key, prefix))
+		cursor_next(cursor);
+	return cursor->valid;
+}
+
+void
+union_open(DictionaryUnion *all, Dictionary **dictionaries, int count)
+{
+	all->count = count;
+	all->cursors = palloc(count * sizeof(DictionaryCursor));
+	all->holders = palloc(count * sizeof(int));
+	all->nholders = 0;
+	for (int i = 0; i < count; i++)
+	{
+		cursor_open(&all->cursors[i], dictionaries[i]);
+		cursor_seek_ordinal(&all->cursors[i], 0);
+	}
+}
+
+bool
+union_next(DictionaryUnion *all, Bytes *key)
+{
+	for (int i = 0; i < all->nholders; i++)
+		cursor_next(&all->cursors[all->holders[i]]);
+	all->nholders = 0;
+	for (int i = 0; i < all->count; i++)
+	{
+		if (!all->cursors[i].valid)
+			continue;
+
+		int order = all->nholders == 0 ? -1 : bytes_compare(all->cursors[i].key, *key);
+
+		if (order < 0)
+		{
+			all->nholders = 0;
+			*key = all->cursors[i].key;
+		}
+		if (order <= 0)
+			all->holders[all->nholders++] = i;
+	}
+	return all->nholders > 0;
+}
+
+void
+union_close(DictionaryUnion *all)
+{
+	for (int i = 0; i < all->count; i++)
+		cursor_close(&all->cursors[i]);
+	pfree(all->cursors);
+	pfree(all->holders);
+}

@@ -1,0 +1,279 @@
+/*
+ * stems.c
+ *		Derives stem maps from a vocabulary, and writes them with segments.
+ *
+ * The stemmer sees a word when the word first enters a segment. Merges only merge the maps.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "engine/stems.h"
+
+/* Below this, uniting a stem's lists for each query costs next to nothing. */
+#define MIN_UNITED_POSTINGS 64
+
+typedef struct Entry
+{
+	uint64 prefix;
+	Bytes key;
+} Entry;
+
+#define ST_SORT sort_entries
+#define ST_ELEMENT_TYPE Entry
+#define ST_COMPARE(a, b) \
+	((a)->prefix != (b)->prefix ? ((a)->prefix > (b)->prefix ? 1 : -1) \
+								: bytes_compare((a)->key, (b)->key))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+typedef struct Entries
+{
+	Entry *items;
+	Size count;
+	Size capacity;
+} Entries;
+
+/* The words of one stem, while a map is written. */
+typedef struct Family
+{
+	char key[MAX_STEM_KEY]; /* up to the zero byte */
+	uint32 key_length;
+	Entries words;
+	ListSet lists;
+} Family;
+
+Bytes
+stem_key(int column, Bytes stem, char *buffer)
+{
+	buffer[0] = (char) column;
+	memcpy(buffer + 1, stem.data, stem.length);
+	buffer[1 + stem.length] = '\0';
+	return (Bytes){buffer, stem.length + 2};
+}
+
+/* A key up to and with its zero byte. */
+static Bytes
+family_key(const Source *source, Bytes key)
+{
+	const char *zero = key.length > 2 ? memchr(key.data + 2, '\0', key.length - 2) : NULL;
+
+	if (zero == NULL || zero - key.data > MAX_WORD_BYTES + 1 ||
+		key.data + key.length - zero > MAX_WORD_BYTES + 2 || key_column(key) >= MAX_COLUMNS)
+		report_damage(source->name, "A stem map is malformed.");
+	return (Bytes){key.data, zero + 1 - key.data};
+}
+
+bool
+stem_word_list(DictionaryCursor *terms, Language *language, Bytes key, ListRef *list)
+{
+	uint32 skip = family_key(terms->dictionary->source, key).length;
+	Bytes stem = {key.data + 1, skip - 2};
+	char term[MAX_STEM_KEY] = {key.data[0], SPACE_WORD};
+	char buffer[MAX_WORD_BYTES];
+	bool own = skip == key.length;
+
+	if (own)
+		memcpy(term + 2, stem.data, stem.length);
+	else
+		memcpy(term + 1, key.data + skip, key.length - skip);
+	if (!cursor_find(terms, (Bytes){term, own ? 2 + stem.length : 1 + key.length - skip}))
+		return false;
+	*list = terms->list;
+	return !own || bytes_equal(language_stem(language, stem, buffer), stem);
+}
+
+static void
+add_entry(Entries *entries, Bytes head, Bytes tail)
+{
+	char *key = palloc(head.length + tail.length);
+
+	memcpy(key, head.data, head.length);
+	memcpy(key + head.length, tail.data, tail.length);
+	array_reserve(entries->items, entries->capacity, entries->count + 1);
+
+	Entry *entry = &entries->items[entries->count++];
+
+	entry->key = (Bytes){key, head.length + tail.length};
+	entry->prefix = key_prefix(entry->key);
+}
+
+static void
+stem_words(Entries *entries, DictionaryCursor *cursor, Language *language, int column, char space)
+{
+	Bytes prefix = key_make(column, space, (Bytes){0}, (Bytes){0});
+
+	for (cursor_seek(cursor, prefix); cursor_is_within(cursor, prefix); cursor_next(cursor))
+	{
+		char buffers[3][MAX_STEM_KEY];
+		Bytes word = {cursor->key.data + 2, cursor->key.length - 2};
+
+		CHECK_FOR_INTERRUPTS();
+		if (word.length == 0 || word.length > MAX_WORD_BYTES)
+			report_damage(cursor->dictionary->source->name, "A word has an impossible length.");
+
+		Bytes stem = language_stem(language, word, buffers[0]);
+
+		/* A spelling's postings are among its plain form's, so it may have nothing to add. */
+		Bytes implied = space == SPACE_WORD
+							? word
+							: language_stem(language, breaker_plain_form(word, buffers[1]), buffers[2]);
+
+		if (!bytes_equal(stem, implied))
+			add_entry(entries, stem_key(column, stem, buffers[1]),
+					  (Bytes){cursor->key.data + 1, cursor->key.length - 1});
+	}
+}
+
+static DictionaryHeader
+derive(Segment *segment, Language *language, Sink *sink)
+{
+	DictionaryWriter *writer = dictionary_writer_create(sink);
+	Entries entries = {0};
+	DictionaryCursor cursor;
+
+	cursor_open(&cursor, &segment->terms);
+	for (int i = 0; i < segment->header.ncolumns; i++)
+	{
+		if (segment->header.fields[i].kind != COLUMN_WORDS)
+			continue;
+		stem_words(&entries, &cursor, language, i, SPACE_SPELLING);
+		stem_words(&entries, &cursor, language, i, SPACE_WORD);
+	}
+	cursor_close(&cursor);
+	if (entries.count > 0)
+		sort_entries(entries.items, entries.count);
+	for (Size i = 0; i < entries.count; i++)
+		dictionary_add(writer, entries.items[i].key, (ListRef){0});
+	return dictionary_finish(writer);
+}
+
+Dictionary *
+stems_of_segment(Segment *segment, Language *language)
+{
+	uint64 signature = language_signature(language);
+
+	for (StemMap *map = segment->maps; map != NULL; map = map->next)
+	{
+		if (map->signature == signature)
+			return &map->dictionary;
+	}
+
+	/* The segment adopts the map only once it is whole. */
+	MemoryContext kept = AllocSetContextCreate(CurrentMemoryContext, "forage stem map",
+											   ALLOCSET_START_SMALL_SIZES);
+	MemoryContext work = AllocSetContextCreate(kept, "forage stemming", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext previous = MemoryContextSwitchTo(kept);
+	StemMap *map = palloc(sizeof(StemMap));
+	Sink *sink = memory_sink_create(segment->source->name, MEMORY_PAGE_SIZE);
+
+	MemoryContextSwitchTo(work);
+
+	DictionaryHeader header = derive(segment, language, sink);
+
+	MemoryContextSwitchTo(kept);
+	dictionary_open(&map->dictionary, sink->read_back(sink), header);
+	MemoryContextSwitchTo(previous);
+	MemoryContextDelete(work);
+	MemoryContextSetParent(kept, segment->context);
+	map->signature = signature;
+	map->next = segment->maps;
+	segment->maps = map;
+	return &map->dictionary;
+}
+
+typedef struct MapWriter
+{
+	SegmentWriter *segment_writer;
+	DictionaryWriter *dictionary;
+	Language *language;
+	DictionaryCursor terms; /* of the new segment */
+	Uniter *uniter;
+	Family family;
+} MapWriter;
+
+static void
+write_family(MapWriter *writer)
+{
+	Family *family = &writer->family;
+	Bytes key = {family->key, family->key_length};
+	SegmentWriter *out = writer->segment_writer;
+	ListRef list;
+
+	if (family->words.count > 0 && stem_word_list(&writer->terms, writer->language, key, &list))
+		list_set_add(&family->lists, list);
+	if (family->lists.count > 1 && family->lists.npostings >= MIN_UNITED_POSTINGS)
+	{
+		postings_begin(out->postings, false, out->norms[key_column(key)],
+					   out->factors[key_column(key)]);
+		unite(writer->uniter, &family->lists, false, out->postings);
+		dictionary_add(writer->dictionary, key, postings_end(out->postings));
+	}
+	for (Size i = 0; i < family->words.count; i++)
+	{
+		dictionary_add(writer->dictionary, family->words.items[i].key, (ListRef){0});
+		pfree(unconstify(char *, family->words.items[i].key.data));
+	}
+	family->words.count = family->lists.count = family->lists.npostings = 0;
+}
+
+static void
+add_to_family(MapWriter *writer, Bytes key, Bytes stem)
+{
+	Family *family = &writer->family;
+	ListRef list;
+
+	if (!bytes_equal(stem, (Bytes){family->key, family->key_length}))
+	{
+		write_family(writer);
+		memcpy(family->key, stem.data, stem.length);
+		family->key_length = stem.length;
+	}
+
+	/* The word is gone if all its rows are. */
+	if (stem_word_list(&writer->terms, writer->language, key, &list))
+	{
+		add_entry(&family->words, key, (Bytes){"", 0});
+		list_set_add(&family->lists, list);
+	}
+}
+
+DictionaryHeader
+stems_write(SegmentWriter *segment_writer, Segment *segment, Language *language, const Part *parts,
+			int nparts)
+{
+	MapWriter writer = {.segment_writer = segment_writer, .language = language};
+	Dictionary **maps = palloc(nparts * sizeof(Dictionary *));
+	DictionaryUnion all;
+	Bytes key;
+
+	for (int i = 0; i < nparts; i++)
+		maps[i] = stems_of_segment(parts[i].segment, language);
+	writer.dictionary = dictionary_writer_create(segment_writer->sink);
+	if (segment != NULL)
+	{
+		cursor_open(&writer.terms, &segment->terms);
+		writer.uniter = uniter_create(segment);
+	}
+	for (union_open(&all, maps, nparts); union_next(&all, &key);)
+	{
+		Bytes stem = family_key(parts[0].segment->source, key);
+
+		CHECK_FOR_INTERRUPTS();
+		if (segment == NULL)
+			dictionary_add(writer.dictionary, key, (ListRef){0});
+		else if (stem.length < key.length)
+			add_to_family(&writer, key, stem);
+	}
+	union_close(&all);
+	if (segment != NULL)
+	{
+		write_family(&writer);
+		cursor_close(&writer.terms);
+		uniter_free(writer.uniter);
+	}
+	return dictionary_finish(writer.dictionary);
+}

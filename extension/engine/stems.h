@@ -1,0 +1,33 @@
+/*
+ * stems.h
+ *		Stem maps: which of a segment's words have a given stem.
+ *
+ * A map is a dictionary with a key for each word: the column, the stem, a zero byte, and the word's
+ * term. A word that is its own stem goes without saying. Where a stem has several words and enough
+ * postings, a key that ends at the zero byte holds their united list, without positions.
+ */
+#ifndef FORAGE_STEMS_H
+#define FORAGE_STEMS_H
+
+#include "engine/segment_writer.h"
+#include "engine/unite.h"
+
+/* The segment's map for a language. If none is stored, it is derived once and kept. */
+extern Dictionary *stems_of_segment(Segment *segment, Language *language);
+
+/*
+ * Writes the map for a new segment from those of the parts, which have all its words. Without the
+ * new segment at hand, it keeps every word and unites no lists.
+ */
+extern DictionaryHeader stems_write(SegmentWriter *writer, Segment *segment, Language *language,
+									const Part *parts, int nparts);
+
+/* The start of a stem's keys, in a buffer of MAX_STEM_KEY bytes. */
+#define MAX_STEM_KEY (2 * MAX_WORD_BYTES + 4)
+extern Bytes stem_key(int column, Bytes stem, char *buffer);
+
+/* The list of the word that a key of a map names. The key that ends at the zero byte stands for the
+ * word that is its own stem. */
+extern bool stem_word_list(DictionaryCursor *terms, Language *language, Bytes key, ListRef *list);
+
+#endif

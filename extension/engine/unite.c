@@ -1,0 +1,264 @@
+/*
+ * unite.c
+ *		Unites lists of postings, however many, a slice of documents at a time.
+ *
+ * A heap of cursors would cost a mispredicted branch for each posting and a page for each list.
+ * Instead the lists are read one after another, into counters if the slice is crowded and else
+ * into an array that is then sorted.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+
+#include "engine/unite.h"
+
+#define SLICE_DOCS (1U << 20)
+#define SLICE_WORDS (1U << 26) /* with positions, slices hold about so much text */
+#define RADIX_BITS 10
+
+struct Uniter
+{
+	Segment *segment;
+	Postings *list;
+	PostingsBuffer in;
+	PostingsBuffer out;
+	Places items; /* a document, and below it a position or a frequency */
+	Places spare;
+	uint32 *counters; /* for each document of a slice; zero between uses */
+	uint64 *counted;  /* which of them are not */
+	MemoryContext context;
+};
+
+#define ST_SORT sort_places
+#define ST_ELEMENT_TYPE uint64
+#define ST_COMPARE(a, b) ((*(a) > *(b)) - (*(a) < *(b)))
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+void
+list_set_add(ListSet *set, ListRef list)
+{
+	array_reserve(set->lists, set->capacity, set->count + 1);
+	set->lists[set->count++] = list;
+	set->npostings += list.count;
+}
+
+Uniter *
+uniter_create(Segment *segment)
+{
+	Uniter *uniter = palloc(sizeof(Uniter));
+
+	uniter->segment = segment;
+	uniter->list = postings_create(segment->source, segment->ndocs);
+	uniter->in.gaps = uniter->out.gaps = NULL;
+	uniter->in.gaps_capacity = uniter->out.gaps_capacity = 0;
+	uniter->out.count = 0;
+	uniter->items = uniter->spare = (Places){0};
+	uniter->counters = NULL;
+	uniter->counted = NULL;
+	uniter->context = CurrentMemoryContext;
+	return uniter;
+}
+
+void
+uniter_free(Uniter *uniter)
+{
+	void *arrays[] = {uniter->in.gaps,	   uniter->out.gaps, uniter->items.items,
+					  uniter->spare.items, uniter->counters, uniter->counted};
+
+	for (Size i = 0; i < lengthof(arrays); i++)
+	{
+		if (arrays[i] != NULL)
+			pfree(arrays[i]);
+	}
+	postings_free(uniter->list);
+	pfree(uniter);
+}
+
+static void
+flush(PostingsBuffer *out, PostingsWriter *writer)
+{
+	postings_add(writer, &(PostingsBatch){out->count, out->docs, out->frequencies, out->gaps});
+	out->count = 0;
+}
+
+static void
+count_block(Uniter *uniter, uint32 lo, uint32 hi)
+{
+	const PostingsBuffer *in = &uniter->in;
+
+	for (uint32 i = 0; i < in->count; i++)
+	{
+		uint32 doc = in->docs[i] - lo;
+
+		if (doc < hi - lo)
+		{
+			uniter->counters[doc] += in->frequencies[i];
+			set_bit(uniter->counted, doc);
+		}
+	}
+}
+
+static void
+write_counters(Uniter *uniter, uint32 lo, uint32 hi, PostingsWriter *writer)
+{
+	PostingsBuffer *out = &uniter->out;
+
+	for (uint32 base = lo; base < hi; base += WINDOW_DOCS)
+	{
+		uint64 *bits = uniter->counted + (base - lo) / 64;
+
+		out->count = kernels->list_bits((uint8 *) bits, WINDOW_WORDS, base, out->docs);
+		for (uint32 i = 0; i < out->count; i++)
+		{
+			out->frequencies[i] = uniter->counters[out->docs[i] - lo];
+			uniter->counters[out->docs[i] - lo] = 0;
+		}
+		memset(bits, 0, WINDOW_DOCS / 8);
+		flush(out, writer);
+	}
+}
+
+static void
+collect_block(Uniter *uniter, uint32 lo, uint32 hi, bool with_positions)
+{
+	const PostingsBuffer *in = &uniter->in;
+	const uint32 *gaps = in->gaps;
+	Places *items = &uniter->items;
+
+	for (uint32 i = 0; i < in->count; i++)
+	{
+		uint32 doc = in->docs[i] - lo;
+		uint32 n = with_positions ? in->frequencies[i] : 1;
+		uint32 position = PG_UINT32_MAX;
+
+		if (doc < hi - lo)
+		{
+			array_reserve(items->items, items->capacity, items->count + n);
+			for (uint32 j = 0; j < n; j++)
+				items->items[items->count++] = place_make(
+					doc, with_positions ? (position += gaps[j] + 1) : in->frequencies[i]);
+		}
+		if (with_positions)
+			gaps += n;
+	}
+}
+
+/* Sorts the items by document. Those of one document stay in no useful order. */
+static void
+sort_by_doc(Uniter *uniter, uint32 ndocs)
+{
+	Size n = uniter->items.count;
+
+	if (n < 128)
+	{
+		sort_places(uniter->items.items, n);
+		return;
+	}
+	array_reserve(uniter->spare.items, uniter->spare.capacity, n);
+	for (int shift = 32; shift <= 32 + pg_leftmost_one_pos32(ndocs); shift += RADIX_BITS)
+	{
+		Size starts[(1 << RADIX_BITS) + 1] = {0};
+		Places from = uniter->items;
+
+		for (Size i = 0; i < n; i++)
+			starts[(from.items[i] >> shift) % (1 << RADIX_BITS) + 1]++;
+		for (Size i = 1; i < lengthof(starts); i++)
+			starts[i] += starts[i - 1];
+		for (Size i = 0; i < n; i++)
+			uniter->spare.items[starts[(from.items[i] >> shift) % (1 << RADIX_BITS)]++] =
+				from.items[i];
+		uniter->items = uniter->spare;
+		uniter->items.count = n;
+		uniter->spare = from;
+	}
+}
+
+static void
+write_items(Uniter *uniter, uint32 lo, bool with_positions, PostingsWriter *writer)
+{
+	uint64 *items = uniter->items.items;
+	PostingsBuffer *out = &uniter->out;
+	Size ngaps = 0;
+
+	for (Size from = 0, to = 0; from < uniter->items.count; from = to)
+	{
+		uint32 doc = place_candidate(items[from]);
+		uint32 sum = 0;
+
+		for (; to < uniter->items.count && place_candidate(items[to]) == doc; to++)
+			sum += (uint32) items[to];
+		if (with_positions)
+		{
+			sort_places(items + from, to - from);
+			array_reserve(out->gaps, out->gaps_capacity, ngaps + to - from);
+			for (Size i = from; i < to; i++)
+				out->gaps[ngaps++] =
+					(uint32) (i == from ? items[i] : items[i] - items[i - 1] - 1) & PG_INT32_MAX;
+		}
+		out->docs[out->count] = lo + doc;
+		out->frequencies[out->count++] = with_positions ? to - from : sum;
+		if (out->count == BLOCK_DOCS || to == uniter->items.count)
+		{
+			flush(out, writer);
+			ngaps = 0;
+		}
+	}
+	uniter->items.count = 0;
+}
+
+/* With positions, long documents call for shorter slices. */
+static uint32
+slice_size(const Segment *segment)
+{
+	uint64 nwords = 0;
+
+	for (int i = 0; i < segment->header.ncolumns; i++)
+		nwords += segment->header.fields[i].total_length;
+	return Min(Max((uint64) segment->ndocs * SLICE_WORDS / Max(nwords, 1), 1), SLICE_DOCS);
+}
+
+void
+unite(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWriter *writer)
+{
+	MemoryContext previous = MemoryContextSwitchTo(uniter->context);
+	uint32 ndocs = uniter->segment->ndocs;
+	uint32 slice = with_positions ? slice_size(uniter->segment) : SLICE_DOCS;
+	bool crowded = !with_positions && set->npostings > ndocs / 16;
+
+	if (crowded && uniter->counters == NULL)
+	{
+		uniter->counters = palloc0(Min(ndocs, SLICE_DOCS) * sizeof(uint32));
+		uniter->counted = palloc0(bitmap_size(Min(ndocs, SLICE_DOCS)));
+	}
+	for (uint32 lo = 0; lo < ndocs; lo += slice)
+	{
+		uint32 hi = Min(lo + slice, ndocs);
+
+		for (Size i = 0; i < set->count; i++)
+		{
+			postings_open(uniter->list, set->lists[i]);
+			postings_skip_to(uniter->list, lo);
+			while (postings_next(uniter->list, with_positions, &uniter->in) &&
+				   uniter->in.docs[0] < hi)
+			{
+				CHECK_FOR_INTERRUPTS();
+				if (crowded)
+					count_block(uniter, lo, hi);
+				else
+					collect_block(uniter, lo, hi, with_positions);
+			}
+		}
+		if (crowded)
+			write_counters(uniter, lo, hi, writer);
+		else
+		{
+			sort_by_doc(uniter, hi - lo);
+			write_items(uniter, lo, with_positions, writer);
+		}
+	}
+	postings_release(uniter->list);
+	MemoryContextSwitchTo(previous);
+}

@@ -1,0 +1,30 @@
+/*
+ * unite.h
+ *		Makes one list of postings out of several, as for the forms of a stem or a prefix.
+ */
+#ifndef FORAGE_UNITE_H
+#define FORAGE_UNITE_H
+
+#include "engine/segment.h"
+
+/* Some lists of one segment. Zero it to begin with. */
+typedef struct ListSet
+{
+	ListRef *lists;
+	Size count;
+	Size capacity;
+	uint64 npostings;
+} ListSet;
+
+extern void list_set_add(ListSet *set, ListRef list);
+
+/* Room to work in, which belongs to the context that was current when it was made. */
+typedef struct Uniter Uniter;
+
+extern Uniter *uniter_create(Segment *segment);
+extern void uniter_free(Uniter *uniter);
+
+/* Adds the union to a list that the writer has begun. No two lists may share a position. */
+extern void unite(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWriter *writer);
+
+#endif
