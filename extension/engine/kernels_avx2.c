@@ -48,6 +48,20 @@ lanes_set(__m256i comparison)
 	return (unsigned) _mm256_movemask_ps(_mm256_castsi256_ps(comparison));
 }
 
+KERNEL uint64
+used_words(const uint8 *bits)
+{
+	uint64 unused = 0;
+
+	for (Size i = 0; i < 64; i += 4)
+	{
+		__m256i zero = _mm256_cmpeq_epi64(load(bits + i * 8), _mm256_setzero_si256());
+
+		unused |= (uint64) _mm256_movemask_pd(_mm256_castsi256_pd(zero)) << i;
+	}
+	return ~unused;
+}
+
 KERNEL inline Unpacker
 unpacker_for(int width)
 {

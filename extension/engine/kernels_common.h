@@ -5,6 +5,9 @@
  * Define KERNEL as the storage class and attributes of a kernel before including this.
  */
 
+/* A bit for each of 64 words that is not zero. The including file defines it. */
+KERNEL uint64 used_words(const uint8 *bits);
+
 KERNEL void
 unpack_plain(const uint8 *in, int width, uint32 n, uint32 add, uint32 *out)
 {
@@ -64,18 +67,23 @@ list_bits(const uint8 *bits, uint32 nwords, uint32 base, uint32 *docs)
 {
 	uint32 *out = docs;
 
-	for (Size i = 0; i < nwords; i++, base += 64)
+	for (uint32 from = 0; from < nwords; from += 64, bits += 64 * 8)
 	{
-		uint64 word = load64(bits + i * 8);
-		uint32 *end = out + __builtin_popcountll(word);
-
-		/* Writing a few too many costs less than guessing wrong where the loop ends. */
-		for (; out < end; out += 8)
+		for (uint64 used = used_words(bits); used != 0; used &= used - 1)
 		{
-			for (int j = 0; j < 8; j++, word &= word - 1)
-				out[j] = base + __builtin_ctzll(word | UINT64CONST(1) << 63);
+			Size i = __builtin_ctzll(used);
+			uint64 word = load64(bits + i * 8);
+			uint32 first = base + (from + i) * 64;
+			uint32 *end = out + __builtin_popcountll(word);
+
+			/* Writing a few too many costs less than guessing wrong where the loop ends. */
+			for (; out < end; out += 8)
+			{
+				for (int j = 0; j < 8; j++, word &= word - 1)
+					out[j] = first + __builtin_ctzll(word | UINT64CONST(1) << 63);
+			}
+			out = end;
 		}
-		out = end;
 	}
 	return (uint32) (out - docs);
 }

@@ -9,6 +9,16 @@
 #define KERNEL static
 #include "engine/kernels_common.h"
 
+static uint64
+used_words(const uint8 *bits)
+{
+	uint64 used = 0;
+
+	for (Size i = 0; i < 64; i++)
+		used |= (uint64) (load64(bits + i * 8) != 0) << i;
+	return used;
+}
+
 static void
 probe_block(Probe *probe, const uint32 *block, uint32 last)
 {

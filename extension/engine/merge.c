@@ -143,7 +143,7 @@ merge_norms(Merge *merge, int column)
 
 /* Drops the excluded documents from a block, and closes the gaps that they leave. */
 static void
-drop_excluded(const Input *input, PostingsBuffer *buffer, bool has_positions)
+renumber(const Input *input, PostingsBuffer *buffer, bool has_positions)
 {
 	Size from = 0;
 	Size to = 0;
@@ -179,7 +179,7 @@ copy_list(Merge *merge, const Input *input, ListRef list, bool has_positions)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (input->dropped != NULL)
-			drop_excluded(input, buffer, has_positions);
+			renumber(input, buffer, has_positions);
 		for (uint32 i = 0; i < buffer->count; i++)
 			buffer->docs[i] += input->base;
 		postings_add(merge->writer->postings,

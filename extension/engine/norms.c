@@ -63,3 +63,11 @@ impact_of(float value)
 		impact++;
 	return (uint8) impact;
 }
+
+float
+field_average_length(uint64 total_length, uint64 with_words)
+{
+	if (with_words == 0 || total_length < with_words)
+		return 1;
+	return (float) ((double) total_length / (double) with_words);
+}

@@ -17,6 +17,8 @@ extern uint8 norm_of_length(uint32 length);
 /* The length that each norm stands for. */
 extern const uint32 *norm_lengths(void);
 
+extern float field_average_length(uint64 total_length, uint64 with_words);
+
 /* For each norm, what one occurrence counts for in a column of that average length and weight. */
 extern void norm_factors(float average_length, float weight, float *factors);
 

@@ -67,14 +67,6 @@ segment_open(Source *source, const Layout *layout)
 	return segment_from_header(source, &header);
 }
 
-float
-field_average_length(uint64 total_length, uint64 with_words)
-{
-	if (with_words == 0 || total_length < with_words)
-		return 1;
-	return (float) ((double) total_length / (double) with_words);
-}
-
 Bytes
 key_make(int column, char space, Bytes scope, Bytes text)
 {

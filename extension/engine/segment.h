@@ -95,8 +95,6 @@ extern Segment *segment_open(Source *source, const Layout *layout);
 /* Opens what a writer has stored so far. */
 extern Segment *segment_from_header(Source *source, const SegmentHeader *header);
 
-extern float field_average_length(uint64 total_length, uint64 with_words);
-
 /* Makes a key, in the current memory context. */
 extern Bytes key_make(int column, char space, Bytes scope, Bytes text);
 extern Bytes key_of_term(int column, Bytes term);

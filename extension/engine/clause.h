@@ -1,0 +1,48 @@
+/*
+ * clause.h
+ *		Scores one clause in one segment, for many documents at a time.
+ */
+#ifndef FORAGE_CLAUSE_H
+#define FORAGE_CLAUSE_H
+
+#include "engine/compile.h"
+
+typedef struct RankedClause
+{
+	const Text *text;
+	const Scorer *scorer;
+	Segment *segment;
+	float weight;
+	uint64 reach;
+	bool has_positions; /* its exact score needs them */
+	bool is_bounded;	/* and can be bounded without */
+
+	/* In the stretch in hand */
+	int32 bound;
+	bool needed; /* a document without it cannot get in */
+} RankedClause;
+
+/* Ascending documents, with their scores so far. */
+typedef struct Candidates
+{
+	uint32 *docs;
+	int32 *scores;
+	uint32 count;
+} Candidates;
+
+extern void clause_begin(RankedClause *clause, Compiled *compiled, const Scorer *scorer, int index);
+
+/* Sets the bound. False if no document of the stretch has the clause. */
+extern bool clause_bound(RankedClause *clause, Stretch stretch);
+
+/* The documents for which the clause scores at least so much. Returns how many it looked at. */
+extern uint32 clause_read(const RankedClause *clause, Stretch stretch, int32 least,
+						  Candidates *candidates);
+
+/*
+ * Adds the clause's score, and keeps the candidates that then have at least so much. If it is
+ * needed, they must also have the clause.
+ */
+extern void clause_add(const RankedClause *clause, bool needed, int32 least, Candidates *candidates);
+
+#endif

@@ -1,0 +1,276 @@
+/*
+ * compile.c
+ *		Turns a bound query into nodes over one segment's lists.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "engine/compile.h"
+#include "engine/norms.h"
+
+typedef struct Compiler
+{
+	Compiled *compiled;
+	const BoundQuery *query;
+	Segment *segment;
+	Lookup *lookup;
+	int next_clause; /* where the last search for one ended */
+} Compiler;
+
+/* Words is where to note the list of the next word, or NULL. */
+static SpanNode *
+compile_span(Compiler *compiler, const Condition *text, const Span *span, int column,
+			 Postings ***words)
+{
+	SpanNode *node = palloc0(sizeof(SpanNode));
+
+	check_stack_depth();
+	node->span = span;
+	if (span->kind == SPAN_WORD)
+	{
+		lookup_pattern(compiler->lookup, column, text->scope, &span->pattern, span != text->span);
+		node->list = lookup_open(compiler->lookup, span != text->span);
+		if (words != NULL)
+		{
+			(*words)[column] = node->list;
+			*words += compiler->segment->header.ncolumns;
+		}
+		return node;
+	}
+	node->children = palloc(span->nchildren * sizeof(SpanNode *));
+	for (int i = 0; i < span->nchildren; i++)
+		node->children[i] = compile_span(compiler, text, span->children[i], column, words);
+	span_prepare(node);
+	return node;
+}
+
+/* The documents that have enough of a span's words. Sets *enough if positions cannot rule any out. */
+static Node *
+words_of_span(uint32 ndocs, SpanNode *node, bool *enough)
+{
+	const Span *span = node->span;
+
+	if (span->kind == SPAN_WORD)
+		return node_list(ndocs, node->list);
+
+	Node **children = palloc(span->nchildren * sizeof(Node *));
+
+	for (int i = 0; i < span->nchildren; i++)
+		children[i] = words_of_span(ndocs, node->children[i], enough);
+	if (span->kind == SPAN_ANY)
+		return node_or(ndocs, children, span->nchildren);
+	*enough = false;
+	return node_and(ndocs, children, span->nchildren);
+}
+
+static void
+compile_text(Compiler *compiler, const Condition *condition, Postings **words, Text *text)
+{
+	uint32 ndocs = compiler->segment->ndocs;
+	Node *nodes[MAX_COLUMNS];
+
+	text->columns = palloc(__builtin_popcount(condition->columns) * sizeof(TextColumn));
+	foreach_column(column, condition->columns)
+	{
+		TextColumn *in = &text->columns[text->ncolumns];
+		Postings **next = words;
+		bool enough = true;
+
+		in->column = (int) column;
+		in->span = compile_span(compiler, condition, condition->span, in->column,
+								words != NULL ? &next : NULL);
+		in->words = words_of_span(ndocs, in->span, &enough);
+		if (node_is_nothing(in->words))
+			continue;
+		nodes[text->ncolumns++] =
+			enough ? in->words
+				   : node_and(ndocs, (Node *[]){in->words, node_span(ndocs, in->span)}, 2);
+	}
+	text->node = node_or(ndocs, nodes, text->ncolumns);
+}
+
+/* The clause that a condition is, or NULL. They mostly come in order. */
+static Text *
+find_clause(Compiler *compiler, const Condition *condition)
+{
+	int n = compiler->query->nclauses;
+
+	for (int step = 0; condition->kind == CONDITION_TEXT && step < n; step++)
+	{
+		int i = (compiler->next_clause + step) % n;
+
+		if (compiler->query->clauses[i].text == condition)
+		{
+			compiler->next_clause = i;
+			return &compiler->compiled->clauses[i];
+		}
+	}
+	return NULL;
+}
+
+/* A NULL is stored as some number, so a test of numbers must rule it out. */
+static Node *
+unless_null(Compiler *compiler, int column, Node *node)
+{
+	uint32 ndocs = compiler->segment->ndocs;
+	Node *nulls = node_list(ndocs, lookup_nulls(compiler->lookup, column));
+
+	return node_and(ndocs, (Node *[]){node, node_not(nulls)}, 2);
+}
+
+static Node *
+compile_terms(Compiler *compiler, const Condition *condition)
+{
+	Segment *segment = compiler->segment;
+	int column = condition->column;
+
+	if (segment->header.fields[column].kind == COLUMN_VALUE &&
+		condition->low.data[0] == SPACE_VALUE)
+	{
+		Range ordinals = lookup_ordinals(compiler->lookup, column, condition->low, condition->high);
+
+		if (ordinals.max > ordinals.min)
+			return unless_null(compiler, column, node_range(&segment->columns[column], ordinals));
+	}
+	lookup_range(compiler->lookup, column, condition->low, condition->high);
+	return node_list(segment->ndocs, lookup_open(compiler->lookup, false));
+}
+
+static Node *
+compile_condition(Compiler *compiler, const Condition *condition)
+{
+	Segment *segment = compiler->segment;
+	Node **children = palloc(condition->nchildren * sizeof(Node *));
+	const Text *clause = find_clause(compiler, condition);
+	Text text = {0};
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	for (int i = 0; i < condition->nchildren; i++)
+		children[i] = compile_condition(compiler, condition->children[i]);
+	switch (condition->kind)
+	{
+		case CONDITION_AND:
+			return node_and(segment->ndocs, children, condition->nchildren);
+		case CONDITION_OR:
+			return node_or(segment->ndocs, children, condition->nchildren);
+		case CONDITION_NOT:
+			return node_not(children[0]);
+		case CONDITION_TEXT:
+			if (clause != NULL)
+				return clause->node;
+			compile_text(compiler, condition, NULL, &text);
+			return text.node;
+		case CONDITION_TERMS:
+			return compile_terms(compiler, condition);
+		case CONDITION_NUMBER:
+			return unless_null(compiler, condition->column,
+							   node_range(&segment->columns[condition->column],
+										  (Range){condition->min, condition->max}));
+		case CONDITION_PRESENT:
+			return unless_null(compiler, condition->column, node_and(segment->ndocs, NULL, 0));
+	}
+	pg_unreachable();
+}
+
+static bool
+needs_clause(Compiler *compiler, const Condition *condition)
+{
+	bool is_or = condition->kind == CONDITION_OR;
+
+	if (!is_or && condition->kind != CONDITION_AND)
+		return find_clause(compiler, condition) != NULL;
+	for (int i = 0; i < condition->nchildren; i++)
+	{
+		if (needs_clause(compiler, condition->children[i]) != is_or)
+			return !is_or;
+	}
+	return is_or;
+}
+
+/* Whether ranking by the clauses sees to a condition that every match must meet. */
+static bool
+ranking_enforces(Compiler *compiler, const Condition *condition)
+{
+	Text *clause = find_clause(compiler, condition);
+	int nclauses = compiler->query->nclauses;
+	int covered = 0;
+
+	if (clause != NULL)
+		return clause->required = true;
+	for (int i = 0; condition->kind == CONDITION_OR && i < condition->nchildren; i++)
+		covered +=
+			covered < nclauses && condition->children[i] == compiler->query->clauses[covered].text;
+	return nclauses > 0 && covered == nclauses;
+}
+
+static void
+compile_root(Compiler *compiler, const Question *question)
+{
+	Compiled *compiled = compiler->compiled;
+	Segment *segment = compiler->segment;
+	Condition *const *conjuncts = &question->query->condition;
+	int nconjuncts = 1;
+
+	compiled->needs_clause = needs_clause(compiler, conjuncts[0]);
+	if (conjuncts[0]->kind == CONDITION_AND)
+	{
+		nconjuncts = conjuncts[0]->nchildren;
+		conjuncts = conjuncts[0]->children;
+	}
+
+	/* What ranking does not enforce goes in at the front, the others at the back. */
+	int count = nconjuncts + question->nmemberships + (question->filter != NULL);
+	Node **nodes = palloc(count * sizeof(Node *));
+	int front = 0;
+	int back = count;
+
+	for (int i = 0; i < nconjuncts; i++)
+	{
+		Node *node = compile_condition(compiler, conjuncts[i]);
+
+		nodes[ranking_enforces(compiler, conjuncts[i]) ? --back : front++] = node;
+	}
+	if (question->filter != NULL)
+		nodes[front++] = compile_condition(compiler, question->filter);
+	for (int i = 0; i < question->nmemberships; i++)
+	{
+		const Membership *member = &question->memberships[i];
+
+		nodes[front++] = unless_null(compiler, member->column,
+									 node_member(&segment->columns[member->column], member->set));
+	}
+	compiled->root = node_and(segment->ndocs, nodes, count);
+	compiled->rest = node_and(segment->ndocs, nodes, front);
+}
+
+Compiled *
+compile(const Question *question, Part part)
+{
+	const BoundQuery *query = question->query;
+	Compiled *compiled = palloc0(sizeof(Compiled));
+	Compiler compiler = {compiled, query, part.segment, &compiled->lookup, 0};
+	Size ncolumns = part.segment->header.ncolumns;
+	Size nwords = 0;
+
+	compiled->part = part;
+	lookup_begin(&compiled->lookup, part.segment);
+	compiled->nclauses = query->nclauses;
+	compiled->clauses = palloc0(query->nclauses * sizeof(Text));
+	for (int i = 0; i < query->nclauses; i++)
+		nwords += span_count_words(query->clauses[i].text->span);
+	compiled->words = palloc0(nwords * ncolumns * sizeof(Postings *));
+
+	nwords = 0;
+	for (int i = 0; i < query->nclauses; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		compile_text(&compiler, query->clauses[i].text, compiled->words + nwords * ncolumns,
+					 &compiled->clauses[i]);
+		nwords += span_count_words(query->clauses[i].text->span);
+	}
+	compile_root(&compiler, question);
+	lookup_release(&compiled->lookup);
+	return compiled;
+}

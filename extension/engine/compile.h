@@ -1,0 +1,61 @@
+/*
+ * compile.h
+ *		Turns a bound query into nodes over one segment's lists.
+ */
+#ifndef FORAGE_COMPILE_H
+#define FORAGE_COMPILE_H
+
+#include "engine/lookup.h"
+#include "engine/nodes.h"
+#include "engine/scorer.h"
+
+/* A column's number must be in a set, as an ACL must be among the readable ones. */
+typedef struct Membership
+{
+	int column;
+	NumberSet set;
+} Membership;
+
+/* What is asked of every segment. */
+typedef struct Question
+{
+	const BoundQuery *query;
+	Condition *filter; /* must hold too; may be NULL */
+	int nmemberships;
+	const Membership *memberships;
+} Question;
+
+/* A span in one column, where the segment may have it. */
+typedef struct TextColumn
+{
+	int column;
+	SpanNode *span;
+	Node *words; /* the documents with enough of its words */
+} TextColumn;
+
+typedef struct Text
+{
+	int ncolumns;
+	TextColumn *columns;
+	Node *node;	   /* the documents that have it */
+	bool required; /* as a clause: every match has it */
+} Text;
+
+typedef struct Compiled
+{
+	Part part;
+	Lookup lookup;
+	Node *root;
+	int nclauses;
+	Text *clauses;
+	Node *rest;		  /* what else must hold of a document with a clause, and every required one */
+	bool needs_clause; /* no document matches without one */
+	Postings **words; /* laid out as the counts of Statistics */
+} Compiled;
+
+extern Compiled *compile(const Question *question, Part part);
+
+/* About what share of the segment's documents meet a condition. Reads the dictionary alone. */
+extern double estimate_share(Segment *segment, const Condition *condition);
+
+#endif

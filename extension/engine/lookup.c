@@ -1,0 +1,234 @@
+/*
+ * lookup.c
+ *		Finds the lists of postings that a pattern or a range of terms stands for.
+ *
+ * However many words a pattern has, all of them count.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "engine/lookup.h"
+#include "engine/stems.h"
+
+void
+lookup_begin(Lookup *lookup, Segment *segment)
+{
+	*lookup = (Lookup){.segment = segment, .most_lists = SIZE_MAX, .context = CurrentMemoryContext};
+	array_reserve(lookup->found.lists, lookup->found.capacity, 1);
+	cursor_open(&lookup->terms, &segment->terms);
+}
+
+static void
+forget_found(Lookup *lookup)
+{
+	lookup->found.count = lookup->found.npostings = 0;
+}
+
+/* Takes the list that the cursor stands on. Returns whether to look for more. */
+static bool
+take(Lookup *lookup)
+{
+	CHECK_FOR_INTERRUPTS();
+	list_set_add(&lookup->found, lookup->terms.list);
+	return lookup->found.count < lookup->most_lists;
+}
+
+void
+lookup_key(Lookup *lookup, Bytes key)
+{
+	forget_found(lookup);
+	if (cursor_find(&lookup->terms, key))
+		take(lookup);
+}
+
+void
+lookup_range(Lookup *lookup, int column, Bytes low, Bytes high)
+{
+	DictionaryCursor *terms = &lookup->terms;
+	Bytes end = key_of_term(column, high);
+
+	forget_found(lookup);
+	cursor_seek(terms, key_of_term(column, low));
+	while (terms->valid && bytes_compare(terms->key, end) < 0 && take(lookup))
+		cursor_next(terms);
+}
+
+Range
+lookup_ordinals(Lookup *lookup, int column, Bytes low, Bytes high)
+{
+	Range ordinals;
+
+	cursor_seek(&lookup->terms, key_of_term(column, low));
+	ordinals.min = (int64) lookup->terms.ordinal;
+	cursor_seek(&lookup->terms, key_of_term(column, high));
+	ordinals.max = (int64) lookup->terms.ordinal - 1;
+	return ordinals;
+}
+
+static void
+find_prefix(Lookup *lookup, Bytes prefix)
+{
+	cursor_seek(&lookup->terms, prefix);
+	while (cursor_is_within(&lookup->terms, prefix) && take(lookup))
+		cursor_next(&lookup->terms);
+}
+
+/* Moves past every key that begins with the first bytes of the current one. */
+static void
+skip_branch(DictionaryCursor *terms, uint32 length)
+{
+	char *past = memcpy(palloc(length + 1), terms->key.data, length);
+
+	/* No byte of UTF-8 is this high. */
+	past[length] = (char) 0xFF;
+	if (cursor_next(terms) && cursor_is_within(terms, (Bytes){past, length}))
+	{
+		uint64 ordinal = terms->ordinal;
+
+		if (cursor_seek(terms, (Bytes){past, length + 1}) && terms->ordinal < ordinal)
+			report_damage(terms->dictionary->source->name, "A dictionary is out of order.");
+	}
+	pfree(past);
+}
+
+static void
+find_near(Lookup *lookup, Bytes prefix, const Pattern *pattern)
+{
+	DictionaryCursor *terms = &lookup->terms;
+
+	for (cursor_seek(terms, prefix); cursor_is_within(terms, prefix);)
+	{
+		Bytes word = {terms->key.data + prefix.length, terms->key.length - prefix.length};
+		uint32 dead_end = 0;
+
+		CHECK_FOR_INTERRUPTS();
+		if (word.length <= MAX_WORD_BYTES && pattern_is_near(pattern, word, &dead_end))
+		{
+			if (!take(lookup))
+				return;
+			dead_end = 0;
+		}
+		if (dead_end > 0)
+			skip_branch(terms, prefix.length + dead_end);
+		else
+			cursor_next(terms);
+	}
+}
+
+/* Whether the key is of a spelling whose plain form has the other stem, and so is found anyway. */
+static bool
+is_covered(const Pattern *pattern, int stem, Bytes key, uint32 family_length)
+{
+	char plain[MAX_WORD_BYTES];
+	char buffer[MAX_WORD_BYTES];
+	Bytes spelling = {key.data + family_length + 1, key.length - family_length - 1};
+
+	return pattern->nstems > 1 && key.data[family_length] == SPACE_SPELLING &&
+		   spelling.length > 0 && spelling.length <= MAX_WORD_BYTES &&
+		   bytes_equal(
+			   language_stem(pattern->language, breaker_plain_form(spelling, plain), buffer),
+			   pattern->stems[1 - stem]);
+}
+
+static void
+find_stem(Lookup *lookup, DictionaryCursor *map, int column, const Pattern *pattern, int stem,
+		  bool with_positions)
+{
+	char buffer[MAX_STEM_KEY];
+	Bytes family = stem_key(column, pattern->stems[stem], buffer);
+	ListRef list;
+
+	if (cursor_find(map, family))
+	{
+		if (!with_positions && pattern->nstems == 1)
+		{
+			list_set_add(&lookup->found, map->list);
+			return;
+		}
+		cursor_next(map);
+	}
+	if (stem_word_list(&lookup->terms, pattern->language, family, &list))
+		list_set_add(&lookup->found, list);
+	for (; cursor_is_within(map, family) && map->key.length > family.length; cursor_next(map))
+	{
+		if (!is_covered(pattern, stem, map->key, family.length) &&
+			stem_word_list(&lookup->terms, pattern->language, map->key, &list))
+			list_set_add(&lookup->found, list);
+	}
+}
+
+void
+lookup_pattern(Lookup *lookup, int column, Bytes scope, const Pattern *pattern, bool with_positions)
+{
+	DictionaryCursor map;
+
+	forget_found(lookup);
+	switch (pattern->kind)
+	{
+		case PATTERN_EXACT:
+			lookup_key(lookup, key_make(column, SPACE_WORD, scope, pattern->text));
+			break;
+		case PATTERN_PREFIX:
+			find_prefix(lookup, key_make(column, SPACE_WORD, scope, pattern->text));
+			break;
+		case PATTERN_FUZZY:
+			find_near(lookup, key_make(column, SPACE_WORD, scope, (Bytes){0}), pattern);
+			break;
+		case PATTERN_STEM:
+			cursor_open(&map, stems_of_segment(lookup->segment, pattern->language));
+			for (int i = 0; i < pattern->nstems; i++)
+				find_stem(lookup, &map, column, pattern, i, with_positions);
+			cursor_close(&map);
+			break;
+	}
+}
+
+static ListRef
+unite_found(Lookup *lookup, bool with_positions)
+{
+	if (lookup->uniter == NULL)
+	{
+		lookup->uniter = uniter_create(lookup->segment);
+		lookup->united = memory_sink_create(lookup->segment->source->name, MEMORY_PAGE_SIZE);
+		lookup->writer = postings_writer_create(lookup->united);
+	}
+	postings_begin(lookup->writer, with_positions, NULL, NULL);
+	unite(lookup->uniter, &lookup->found, with_positions, lookup->writer);
+	return postings_end(lookup->writer);
+}
+
+Postings *
+lookup_open(Lookup *lookup, bool with_positions)
+{
+	if (lookup->found.count == 0)
+		return NULL;
+
+	MemoryContext previous = MemoryContextSwitchTo(lookup->context);
+	bool several = lookup->found.count > 1;
+	ListRef ref = several ? unite_found(lookup, with_positions) : lookup->found.lists[0];
+	Postings *list = postings_create(
+		several ? lookup->united->read_back(lookup->united) : lookup->segment->source,
+		lookup->segment->ndocs);
+
+	postings_open(list, ref);
+	array_reserve(lookup->opened, lookup->capacity, lookup->nopened + 1);
+	lookup->opened[lookup->nopened++] = list;
+	MemoryContextSwitchTo(previous);
+	return list;
+}
+
+Postings *
+lookup_nulls(Lookup *lookup, int column)
+{
+	lookup_key(lookup, (Bytes){(char[]){(char) column, SPACE_NULL}, 2});
+	return lookup_open(lookup, false);
+}
+
+void
+lookup_release(Lookup *lookup)
+{
+	reader_release(&lookup->terms.reader);
+	for (Size i = 0; i < lookup->nopened; i++)
+		postings_release(lookup->opened[i]);
+}

@@ -1,0 +1,49 @@
+/*
+ * lookup.h
+ *		Finds the lists of postings that a pattern or a range of terms stands for.
+ */
+#ifndef FORAGE_LOOKUP_H
+#define FORAGE_LOOKUP_H
+
+#include "engine/unite.h"
+#include "query/condition.h"
+
+/* Finds lists in one segment, and keeps track of the cursors that it opens. */
+typedef struct Lookup
+{
+	Segment *segment;
+	DictionaryCursor terms;
+	Size most_lists; /* gives up after so many; for estimates only */
+
+	ListSet found;		/* by the last call */
+
+	Postings **opened;
+	Size nopened;
+	Size capacity;
+	Uniter *uniter; /* these three serve lists that are united for this query */
+	Sink *united;
+	PostingsWriter *writer;
+	MemoryContext context;
+} Lookup;
+
+extern void lookup_begin(Lookup *lookup, Segment *segment);
+
+/* Each of these sets lookup->found. */
+extern void lookup_key(Lookup *lookup, Bytes key);
+extern void lookup_range(Lookup *lookup, int column, Bytes low, Bytes high);
+extern void lookup_pattern(Lookup *lookup, int column, Bytes scope, const Pattern *pattern,
+						   bool with_positions);
+
+/* The ordinals of a range of terms. */
+extern Range lookup_ordinals(Lookup *lookup, int column, Bytes low, Bytes high);
+
+/* Opens what was found as one list; NULL if nothing was. */
+extern Postings *lookup_open(Lookup *lookup, bool with_positions);
+
+/* The documents in which a column is NULL; NULL if there are none. */
+extern Postings *lookup_nulls(Lookup *lookup, int column);
+
+/* Lets go of every page. All cursors stay usable. */
+extern void lookup_release(Lookup *lookup);
+
+#endif

@@ -1,0 +1,78 @@
+/*
+ * nodes.h
+ *		A condition on one segment's documents, evaluated a stretch at a time.
+ *
+ * A node can list its documents, set their bits, or sift a list. An AND lists its rarest child and
+ * lets the others sift, unless all are common; then it intersects their bits.
+ */
+#ifndef FORAGE_NODES_H
+#define FORAGE_NODES_H
+
+#include "engine/column.h"
+#include "engine/spans.h"
+
+/* A set of small numbers. */
+typedef struct NumberSet
+{
+	uint64 nbits;
+	const uint64 *bits;
+} NumberSet;
+
+typedef enum NodeKind
+{
+	NODE_LIST,
+	NODE_AND, /* with no children, every document */
+	NODE_OR,  /* with no children, none */
+	NODE_NOT,
+	NODE_RANGE,	 /* the column's number is within the range */
+	NODE_MEMBER, /* or in the set */
+	NODE_SPAN	 /* the span's positions fit */
+} NodeKind;
+
+/* What it takes to test a document, from least to most. */
+typedef enum Effort
+{
+	EFFORT_POSTINGS,
+	EFFORT_COLUMN,
+	EFFORT_POSITIONS
+} Effort;
+
+typedef struct Node
+{
+	NodeKind kind;
+	uint32 ndocs; /* in the segment */
+	uint64 reach; /* about how many documents it looks at, to list its own */
+	Effort effort;
+	int nchildren;
+	int nbitwise; /* NODE_AND: the first so many children are intersected as bits */
+	struct Node **children;
+	Postings *list;
+	Column *column;
+	Range range;
+	NumberSet set;
+	SpanNode *span;
+} Node;
+
+/* These simplify as they build. */
+extern Node *node_list(uint32 ndocs, Postings *list);
+extern Node *node_and(uint32 ndocs, Node **children, int nchildren);
+extern Node *node_or(uint32 ndocs, Node **children, int nchildren);
+extern Node *node_not(Node *child);
+extern Node *node_range(Column *column, Range range);
+extern Node *node_member(Column *column, NumberSet set);
+extern Node *node_span(uint32 ndocs, SpanNode *span);
+
+#define node_is_everything(node) ((node)->kind == NODE_AND && (node)->nchildren == 0)
+#define node_is_nothing(node) ((node)->kind == NODE_OR && (node)->nchildren == 0)
+
+extern uint32 node_docs(Node *node, Stretch stretch, uint32 *docs);
+extern void node_mark(Node *node, Stretch stretch, uint64 *bits);
+extern uint32 node_keep(Node *node, Stretch stretch, uint32 *docs, uint32 n);
+
+/* Counts the node's documents, but for those whose bit is set, if there are bits. */
+extern uint32 node_count(Node *node, Stretch stretch, const uint64 *excluded);
+
+/* Drops the documents whose bit is set, if there are bits. */
+extern uint32 drop_excluded(const uint64 *excluded, uint32 *docs, uint32 n);
+
+#endif

@@ -1,0 +1,286 @@
+/*
+ * rank.c
+ *		Finds a segment's best documents by block-max MAXSCORE, a stretch at a time.
+ *
+ * In each stretch, every clause has a bound, and the documents found so far set a bar. If some
+ * clause is needed to reach the bar, the rarest such supplies the candidates. Otherwise they come
+ * from the fewest clauses without all of which the bar is out of reach. The other clauses are
+ * probed, and after each, candidates that can no longer make it are dropped. Stretches start
+ * small, so that there is a bar before much has been read.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "engine/clause.h"
+#include "engine/rank.h"
+
+typedef struct Ranker
+{
+	Compiled *compiled;
+	Best *best;
+	Work *work;
+	RankedClause *clauses;
+
+	/* In the stretch in hand */
+	Stretch stretch;
+	RankedClause **present; /* those that give most for least reading first */
+	int npresent;
+	int32 total; /* of their bounds */
+	int32 bar;
+	Candidates candidates;
+} Ranker;
+
+static inline int
+compare_yield(const RankedClause *a, const RankedClause *b)
+{
+	uint64 first = (uint64) a->bound * b->reach;
+	uint64 second = (uint64) b->bound * a->reach;
+
+	return (first < second) - (first > second);
+}
+
+#define ST_SORT sort_by_yield
+#define ST_ELEMENT_TYPE RankedClause *
+#define ST_COMPARE(a, b) compare_yield(*(a), *(b))
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+/* Returns whether any document of the stretch can get in. */
+static bool
+bound_clauses(Ranker *ranker)
+{
+	ranker->npresent = ranker->total = 0;
+	ranker->bar = best_least_score(ranker->best);
+	for (int i = 0; i < ranker->compiled->nclauses; i++)
+	{
+		RankedClause *clause = &ranker->clauses[i];
+
+		if (clause_bound(clause, ranker->stretch))
+		{
+			ranker->present[ranker->npresent++] = clause;
+			ranker->total += clause->bound;
+		}
+		else if (clause->text->required)
+			return false;
+	}
+	if (ranker->total < ranker->bar || (ranker->npresent == 0 && ranker->compiled->needs_clause))
+		return false;
+	for (int i = 0; i < ranker->npresent; i++)
+	{
+		RankedClause *clause = ranker->present[i];
+
+		clause->needed = clause->text->required || ranker->total - clause->bound < ranker->bar;
+	}
+	sort_by_yield(ranker->present, ranker->npresent);
+	return true;
+}
+
+/* Reads the documents whose score for a clause leaves the bar within reach. */
+static void
+read_clause(Ranker *ranker, const RankedClause *clause, Candidates *candidates)
+{
+	CHECK_FOR_INTERRUPTS();
+	ranker->work->scored += clause_read(clause, ranker->stretch,
+										ranker->bar - (ranker->total - clause->bound), candidates);
+}
+
+/* Puts documents that are all in the stretch in order. */
+static void
+sort_docs(Stretch stretch, uint32 *docs, uint32 n)
+{
+	uint64 *bits = scratch_take_bits(stretch);
+
+	for (uint32 i = 0; i < n; i++)
+		set_bit(bits, docs[i] - stretch.lo);
+	kernels->list_bits((uint8 *) bits, stretch_words(stretch), stretch.lo, docs);
+	scratch_taken--;
+}
+
+/* Adds up the first few clauses, and takes the documents whose sum is at least so much. */
+static void
+read_several(Ranker *ranker, int nclauses, int32 least)
+{
+	Candidates *candidates = &ranker->candidates;
+	Candidates read = {scratch_take(), scratch_take(), 0};
+	uint32 *touched = scratch_take();
+	int32 *sums = scratch_take_sums(); /* one more than the score, so that 0 means untouched */
+	uint32 lo = ranker->stretch.lo;
+	uint32 *docs = candidates->docs;
+	uint32 ntouched = 0;
+	uint32 n = 0;
+
+	least = Max(least, 0);
+	for (int c = 0; c < nclauses; c++)
+	{
+		read_clause(ranker, ranker->present[c], &read);
+		for (uint32 i = 0; i < read.count; i++)
+		{
+			uint32 doc = read.docs[i];
+			int32 before = sums[doc - lo];
+			int32 after = before + (before == 0) + read.scores[i];
+
+			sums[doc - lo] = after;
+			touched[ntouched] = doc - lo;
+			ntouched += before == 0;
+			docs[n] = doc;
+			n += (before <= least) & (after > least);
+		}
+	}
+	if (n > 1)
+		sort_docs(ranker->stretch, docs, n);
+	for (uint32 i = 0; i < n; i++)
+		candidates->scores[i] = sums[docs[i] - lo] - 1;
+	candidates->count = n;
+	for (uint32 i = 0; i < ntouched; i++)
+		sums[touched[i]] = 0;
+	scratch_sums_are_zero();
+	scratch_taken -= 3;
+}
+
+/* Moves the clauses that supply the candidates to the front, and returns their number. */
+static int
+choose_suppliers(Ranker *ranker)
+{
+	RankedClause **present = ranker->present;
+	int lead = -1;
+	int count = ranker->npresent;
+
+	for (int i = 0; i < ranker->npresent; i++)
+	{
+		if (present[i]->needed && (lead < 0 || present[i]->reach < present[lead]->reach))
+			lead = i;
+	}
+	if (lead >= 0)
+	{
+		RankedClause *clause = present[lead];
+
+		memmove(present + 1, present, lead * sizeof(RankedClause *));
+		present[0] = clause;
+		return 1;
+	}
+	for (int32 rest = 0; count > 1 && rest + present[count - 1]->bound < ranker->bar; count--)
+		rest += present[count - 1]->bound;
+	return count;
+}
+
+/* Keeps the candidates, with their scores, that a node has. */
+static void
+sift(Ranker *ranker, Node *node)
+{
+	Candidates *candidates = &ranker->candidates;
+	uint32 *kept = memcpy(scratch_take(), candidates->docs, candidates->count * sizeof(uint32));
+	uint32 n = drop_excluded(ranker->compiled->part.excluded, kept, candidates->count);
+
+	n = node_keep(node, ranker->stretch, kept, n);
+	for (uint32 i = 0, at = 0; n < candidates->count && at < n; i++)
+	{
+		bool keep = candidates->docs[i] == kept[at];
+
+		candidates->docs[at] = candidates->docs[i];
+		candidates->scores[at] = candidates->scores[i];
+		at += keep;
+	}
+	candidates->count = n;
+	scratch_taken--;
+}
+
+static void
+rank_stretch(Ranker *ranker)
+{
+	Compiled *compiled = ranker->compiled;
+	Candidates *candidates = &ranker->candidates;
+	int nsuppliers = choose_suppliers(ranker);
+	int32 rest = ranker->total;
+	uint64 reach = 0;
+
+	for (int i = 0; i < nsuppliers; i++)
+	{
+		rest -= ranker->present[i]->bound;
+		reach += ranker->present[i]->reach;
+	}
+
+	/* The condition supplies them if a match needs no clause, or if it has a rarer part. */
+	bool matched = (!compiled->needs_clause && ranker->bar <= 0) || compiled->root->reach * 2 < reach;
+
+	if (matched)
+	{
+		uint32 n = node_docs(compiled->root, ranker->stretch, candidates->docs);
+
+		candidates->count = drop_excluded(compiled->part.excluded, candidates->docs, n);
+		memset(candidates->scores, 0, candidates->count * sizeof(int32));
+		ranker->work->scored += candidates->count;
+		rest = ranker->total;
+		nsuppliers = 0;
+	}
+	else if (nsuppliers == 1)
+		read_clause(ranker, ranker->present[0], candidates);
+	else
+		read_several(ranker, nsuppliers, ranker->bar - rest);
+
+	for (int i = nsuppliers; i < ranker->npresent && candidates->count > 0; i++)
+	{
+		const RankedClause *clause = ranker->present[i];
+
+		CHECK_FOR_INTERRUPTS();
+		rest -= clause->bound;
+		clause_add(clause, clause->needed, ranker->bar - rest, candidates);
+	}
+	if (!matched && candidates->count > 0 &&
+		(compiled->part.excluded != NULL || !node_is_everything(compiled->rest)))
+		sift(ranker, compiled->rest);
+	best_offer(ranker->best, candidates->docs, candidates->scores, candidates->count);
+}
+
+void
+rank_best(Compiled *compiled, const Scorer *scorer, Best *best, Work *work)
+{
+	uint32 ndocs = compiled->part.segment->ndocs;
+	Ranker ranker = {.compiled = compiled, .best = best, .work = work};
+
+	ranker.clauses = palloc(compiled->nclauses * sizeof(RankedClause));
+	ranker.present = palloc(compiled->nclauses * sizeof(RankedClause *));
+	ranker.candidates = (Candidates){scratch_take(), scratch_take(), 0};
+	for (int i = 0; i < compiled->nclauses; i++)
+		clause_begin(&ranker.clauses[i], compiled, scorer, i);
+
+	/* The first stretch should hold a few hundred documents of the rarest clause. */
+	uint32 size = WINDOW_DOCS;
+
+	while (size < STRETCH_DOCS && compiled->root->reach * size < UINT64CONST(128) * ndocs)
+		size *= 2;
+	for (uint32 lo = 0; lo < ndocs; lo = ranker.stretch.hi)
+	{
+		CHECK_FOR_INTERRUPTS();
+		ranker.stretch = stretch_at(lo, Min(Max(lo, size), STRETCH_DOCS), ndocs);
+		if (bound_clauses(&ranker))
+		{
+			rank_stretch(&ranker);
+			work->stretches++;
+		}
+		else
+			work->skipped++;
+	}
+	scratch_taken -= 2;
+	pfree(ranker.clauses);
+	pfree(ranker.present);
+}
+
+void
+rank_documents(Compiled *compiled, const Scorer *scorer, const uint32 *docs, uint32 n, int32 *scores)
+{
+	/* With no bar, nothing is dropped, so the documents are left as they are. */
+	Candidates candidates = {unconstify(uint32 *, docs), scores, n};
+
+	memset(scores, 0, n * sizeof(int32));
+	for (int i = 0; i < compiled->nclauses && n > 0; i++)
+	{
+		RankedClause clause;
+
+		CHECK_FOR_INTERRUPTS();
+		clause_begin(&clause, compiled, scorer, i);
+		if (clause.text->ncolumns > 0)
+			clause_add(&clause, false, 0, &candidates);
+	}
+}

@@ -1,0 +1,50 @@
+/*
+ * scorer.h
+ *		BM25F, given the statistics to use.
+ *
+ * A clause's occurrences are weighted and normalised by column, added, saturated once, and scaled
+ * by the clause's rarity. Scores are whole multiples of a unit that is chosen for the query, so
+ * the index, which adds them in any order, gives exactly what the matcher gives.
+ */
+#ifndef FORAGE_SCORER_H
+#define FORAGE_SCORER_H
+
+#include "query/matcher.h"
+
+typedef struct Statistics
+{
+	uint64 ndocs;
+	uint64 total_length[MAX_COLUMNS];
+	uint64 with_words[MAX_COLUMNS];
+	int ncolumns;
+	int nwords;		/* in the query's clauses, in order, depth first */
+	uint64 *counts; /* documents, for each of those words and each column */
+} Statistics;
+
+typedef struct Scorer
+{
+	const BoundQuery *query;
+	double unit;	/* what a score of 1 stands for */
+	float *weights; /* for each clause, the score that it approaches */
+	float column_weights[MAX_COLUMNS];
+	float average_lengths[MAX_COLUMNS];
+	float *factors[MAX_COLUMNS]; /* by norm; NULL where no clause looks */
+} Scorer;
+
+extern int span_count_words(const Span *span);
+
+/* Statistics of no documents. */
+extern Statistics *statistics_create(const BoundQuery *query, int ncolumns);
+
+/* Without weights, every column weighs 1. */
+extern Scorer *scorer_create(const BoundQuery *query, const Statistics *statistics,
+							 const float *column_weights);
+
+/* The score of the row that the matcher has read. */
+extern int32 scorer_score_row(const Scorer *scorer, Matcher *matcher);
+
+#define foreach_column(column, columns) \
+	for (uint32 rest_ = (columns), column; rest_ != 0 && (column = __builtin_ctz(rest_), true); \
+		 rest_ &= rest_ - 1)
+
+#endif
