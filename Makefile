@@ -12,6 +12,10 @@ EXTRA_CLEAN = build
 # A score must be one number on every path, so the compiler may not fuse multiply and add.
 PG_CFLAGS = -std=gnu11 -Wno-declaration-after-statement -ffp-contract=off -MMD -MP $(WERROR)
 PG_CPPFLAGS = -Iextension
+
+# Export only what PostgreSQL looks up, as it does by itself from version 16.
+PG_CFLAGS += -fvisibility=hidden
+PG_CPPFLAGS += '-DPGDLLEXPORT=__attribute__((visibility("default")))'
 SHLIB_LINK = -licuuc -lstemmer -lm
 
 include crawler/crawler.mk
@@ -21,6 +25,9 @@ override with_llvm = no
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
+# The engine's loops are written for the vectoriser.
+extension/engine/%.o: CFLAGS += -O3
+
 -include $(OBJS:.o=.d)
 
 $(DATA_built): $(sort $(wildcard extension/schema/*.sql))
@@ -28,5 +35,3 @@ $(DATA_built): $(sort $(wildcard extension/schema/*.sql))
 	cat $^ > $@
 
 include tests/tests.mk
-# The engine's loops are written for the vectoriser.
-extension/engine/%.o: CFLAGS += -O3

@@ -212,7 +212,7 @@ list_possible(const RankedClause *clause, Stretch stretch, uint32 *docs)
 
 	if (text->ncolumns == 1)
 	{
-		Node *words = text->columns[0].words;
+		MatchNode *words = text->columns[0].words;
 
 		/* Bounding the frequency will probe the other words anyway. */
 		if (clause->is_bounded && words->kind == NODE_AND && words->nbitwise == 0)

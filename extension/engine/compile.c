@@ -46,7 +46,7 @@ compile_span(Compiler *compiler, const Condition *text, const Span *span, int co
 }
 
 /* The documents that have enough of a span's words. Sets *enough if positions cannot rule any out. */
-static Node *
+static MatchNode *
 words_of_span(uint32 ndocs, SpanNode *node, bool *enough)
 {
 	const Span *span = node->span;
@@ -54,7 +54,7 @@ words_of_span(uint32 ndocs, SpanNode *node, bool *enough)
 	if (span->kind == SPAN_WORD)
 		return node_list(ndocs, node->list);
 
-	Node **children = palloc(span->nchildren * sizeof(Node *));
+	MatchNode **children = palloc(span->nchildren * sizeof(MatchNode *));
 
 	for (int i = 0; i < span->nchildren; i++)
 		children[i] = words_of_span(ndocs, node->children[i], enough);
@@ -68,7 +68,7 @@ static void
 compile_text(Compiler *compiler, const Condition *condition, Postings **words, Text *text)
 {
 	uint32 ndocs = compiler->segment->ndocs;
-	Node *nodes[MAX_COLUMNS];
+	MatchNode *nodes[MAX_COLUMNS];
 
 	text->columns = palloc(__builtin_popcount(condition->columns) * sizeof(TextColumn));
 	foreach_column(column, condition->columns)
@@ -85,7 +85,7 @@ compile_text(Compiler *compiler, const Condition *condition, Postings **words, T
 			continue;
 		nodes[text->ncolumns++] =
 			enough ? in->words
-				   : node_and(ndocs, (Node *[]){in->words, node_span(ndocs, in->span)}, 2);
+				   : node_and(ndocs, (MatchNode *[]){in->words, node_span(ndocs, in->span)}, 2);
 	}
 	text->node = node_or(ndocs, nodes, text->ncolumns);
 }
@@ -110,16 +110,16 @@ find_clause(Compiler *compiler, const Condition *condition)
 }
 
 /* A NULL is stored as some number, so a test of numbers must rule it out. */
-static Node *
-unless_null(Compiler *compiler, int column, Node *node)
+static MatchNode *
+unless_null(Compiler *compiler, int column, MatchNode *node)
 {
 	uint32 ndocs = compiler->segment->ndocs;
-	Node *nulls = node_list(ndocs, lookup_nulls(compiler->lookup, column));
+	MatchNode *nulls = node_list(ndocs, lookup_nulls(compiler->lookup, column));
 
-	return node_and(ndocs, (Node *[]){node, node_not(nulls)}, 2);
+	return node_and(ndocs, (MatchNode *[]){node, node_not(nulls)}, 2);
 }
 
-static Node *
+static MatchNode *
 compile_terms(Compiler *compiler, const Condition *condition)
 {
 	Segment *segment = compiler->segment;
@@ -137,11 +137,11 @@ compile_terms(Compiler *compiler, const Condition *condition)
 	return node_list(segment->ndocs, lookup_open(compiler->lookup, false));
 }
 
-static Node *
+static MatchNode *
 compile_condition(Compiler *compiler, const Condition *condition)
 {
 	Segment *segment = compiler->segment;
-	Node **children = palloc(condition->nchildren * sizeof(Node *));
+	MatchNode **children = palloc(condition->nchildren * sizeof(MatchNode *));
 	const Text *clause = find_clause(compiler, condition);
 	Text text = {0};
 
@@ -222,13 +222,13 @@ compile_root(Compiler *compiler, const Question *question)
 
 	/* What ranking does not enforce goes in at the front, the others at the back. */
 	int count = nconjuncts + question->nmemberships + (question->filter != NULL);
-	Node **nodes = palloc(count * sizeof(Node *));
+	MatchNode **nodes = palloc(count * sizeof(MatchNode *));
 	int front = 0;
 	int back = count;
 
 	for (int i = 0; i < nconjuncts; i++)
 	{
-		Node *node = compile_condition(compiler, conjuncts[i]);
+		MatchNode *node = compile_condition(compiler, conjuncts[i]);
 
 		nodes[ranking_enforces(compiler, conjuncts[i]) ? --back : front++] = node;
 	}

@@ -30,14 +30,14 @@ typedef struct TextColumn
 {
 	int column;
 	SpanNode *span;
-	Node *words; /* the documents with enough of its words */
+	MatchNode *words; /* the documents with enough of its words */
 } TextColumn;
 
 typedef struct Text
 {
 	int ncolumns;
 	TextColumn *columns;
-	Node *node;	   /* the documents that have it */
+	MatchNode *node;	   /* the documents that have it */
 	bool required; /* as a clause: every match has it */
 } Text;
 
@@ -45,10 +45,10 @@ typedef struct Compiled
 {
 	Part part;
 	Lookup lookup;
-	Node *root;
+	MatchNode *root;
 	int nclauses;
 	Text *clauses;
-	Node *rest;		  /* what else must hold of a document with a clause, and every required one */
+	MatchNode *rest;		  /* what else must hold of a document with a clause, and every required one */
 	bool needs_clause; /* no document matches without one */
 	Postings **words; /* laid out as the counts of Statistics */
 } Compiled;

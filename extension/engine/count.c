@@ -146,7 +146,7 @@ add_group(Grouping *grouping, Compiled *compiled, const GroupKey *key, uint64 co
 	CHECK_FOR_INTERRUPTS();
 	array_reserve(grouping->groups, grouping->capacity, grouping->ngroups + 1);
 
-	Group *group = &grouping->groups[grouping->ngroups++];
+	CountedGroup *group = &grouping->groups[grouping->ngroups++];
 
 	group->count = count;
 	for (int k = 0; k < grouping->columns.nkeys; k++)
@@ -193,18 +193,18 @@ tally_end(Tally *tally, Compiled *compiled)
 static int
 compare_groups(const void *a, const void *b, void *order)
 {
-	return compare_properties(order, ((const Group *) a)->keys, ((const Group *) b)->keys);
+	return compare_properties(order, ((const CountedGroup *) a)->keys, ((const CountedGroup *) b)->keys);
 }
 
 static void
 combine_groups(Grouping *grouping)
 {
-	Group *groups = grouping->groups;
+	CountedGroup *groups = grouping->groups;
 	Size kept = 0;
 
 	if (grouping->ngroups < 2)
 		return;
-	qsort_arg(groups, grouping->ngroups, sizeof(Group), compare_groups, &grouping->columns);
+	qsort_arg(groups, grouping->ngroups, sizeof(CountedGroup), compare_groups, &grouping->columns);
 	for (Size i = 1; i < grouping->ngroups; i++)
 	{
 		if (compare_groups(&groups[kept], &groups[i], &grouping->columns) == 0)

@@ -17,16 +17,16 @@ typedef struct Visibility
 				   uint32 n);
 } Visibility;
 
-typedef struct Group
+typedef struct CountedGroup
 {
 	Property keys[MAX_SORT_KEYS];
 	uint64 count;
-} Group;
+} CountedGroup;
 
 typedef struct Grouping
 {
 	Order columns; /* with no keys, there is one group, even of nothing */
-	Group *groups; /* the result, in that order; zero these three to begin with */
+	CountedGroup *groups; /* the result, in that order; zero these three to begin with */
 	Size ngroups;
 	Size capacity;
 } Grouping;

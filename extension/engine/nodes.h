@@ -37,7 +37,7 @@ typedef enum Effort
 	EFFORT_POSITIONS
 } Effort;
 
-typedef struct Node
+typedef struct MatchNode
 {
 	NodeKind kind;
 	uint32 ndocs; /* in the segment */
@@ -45,32 +45,32 @@ typedef struct Node
 	Effort effort;
 	int nchildren;
 	int nbitwise; /* NODE_AND: the first so many children are intersected as bits */
-	struct Node **children;
+	struct MatchNode **children;
 	Postings *list;
 	Column *column;
 	Range range;
 	NumberSet set;
 	SpanNode *span;
-} Node;
+} MatchNode;
 
 /* These simplify as they build. */
-extern Node *node_list(uint32 ndocs, Postings *list);
-extern Node *node_and(uint32 ndocs, Node **children, int nchildren);
-extern Node *node_or(uint32 ndocs, Node **children, int nchildren);
-extern Node *node_not(Node *child);
-extern Node *node_range(Column *column, Range range);
-extern Node *node_member(Column *column, NumberSet set);
-extern Node *node_span(uint32 ndocs, SpanNode *span);
+extern MatchNode *node_list(uint32 ndocs, Postings *list);
+extern MatchNode *node_and(uint32 ndocs, MatchNode **children, int nchildren);
+extern MatchNode *node_or(uint32 ndocs, MatchNode **children, int nchildren);
+extern MatchNode *node_not(MatchNode *child);
+extern MatchNode *node_range(Column *column, Range range);
+extern MatchNode *node_member(Column *column, NumberSet set);
+extern MatchNode *node_span(uint32 ndocs, SpanNode *span);
 
 #define node_is_everything(node) ((node)->kind == NODE_AND && (node)->nchildren == 0)
 #define node_is_nothing(node) ((node)->kind == NODE_OR && (node)->nchildren == 0)
 
-extern uint32 node_docs(Node *node, Stretch stretch, uint32 *docs);
-extern void node_mark(Node *node, Stretch stretch, uint64 *bits);
-extern uint32 node_keep(Node *node, Stretch stretch, uint32 *docs, uint32 n);
+extern uint32 node_docs(MatchNode *node, Stretch stretch, uint32 *docs);
+extern void node_mark(MatchNode *node, Stretch stretch, uint64 *bits);
+extern uint32 node_keep(MatchNode *node, Stretch stretch, uint32 *docs, uint32 n);
 
 /* Counts the node's documents, but for those whose bit is set, if there are bits. */
-extern uint32 node_count(Node *node, Stretch stretch, const uint64 *excluded);
+extern uint32 node_count(MatchNode *node, Stretch stretch, const uint64 *excluded);
 
 /* Drops the documents whose bit is set, if there are bits. */
 extern uint32 drop_excluded(const uint64 *excluded, uint32 *docs, uint32 n);

@@ -9,10 +9,10 @@
 /* Where more than one document in so many takes part, bits beat lists. */
 #define BITWISE_DENSITY 32
 
-static Node *
+static MatchNode *
 node_create(NodeKind kind, uint32 ndocs, Effort effort)
 {
-	Node *node = palloc0(sizeof(Node));
+	MatchNode *node = palloc0(sizeof(MatchNode));
 
 	node->kind = kind;
 	node->ndocs = ndocs;
@@ -21,10 +21,10 @@ node_create(NodeKind kind, uint32 ndocs, Effort effort)
 	return node;
 }
 
-Node *
+MatchNode *
 node_list(uint32 ndocs, Postings *list)
 {
-	Node *node = node_create(list != NULL ? NODE_LIST : NODE_OR, ndocs, EFFORT_POSTINGS);
+	MatchNode *node = node_create(list != NULL ? NODE_LIST : NODE_OR, ndocs, EFFORT_POSTINGS);
 
 	node->list = list;
 	node->reach = list != NULL ? list->ref.count : 0;
@@ -32,10 +32,10 @@ node_list(uint32 ndocs, Postings *list)
 }
 
 /* An AND or an OR, with the children of its like children as its own. */
-static Node *
-node_join(NodeKind kind, uint32 ndocs, Node **children, int nchildren)
+static MatchNode *
+node_join(NodeKind kind, uint32 ndocs, MatchNode **children, int nchildren)
 {
-	Node *node = node_create(kind, ndocs, EFFORT_POSTINGS);
+	MatchNode *node = node_create(kind, ndocs, EFFORT_POSTINGS);
 	int count = 0;
 
 	for (int i = 0; i < nchildren; i++)
@@ -44,10 +44,10 @@ node_join(NodeKind kind, uint32 ndocs, Node **children, int nchildren)
 			return children[i];
 		count += children[i]->kind == kind ? children[i]->nchildren : 1;
 	}
-	node->children = palloc(count * sizeof(Node *));
+	node->children = palloc(count * sizeof(MatchNode *));
 	for (int i = 0; i < nchildren; i++)
 	{
-		Node *child = children[i];
+		MatchNode *child = children[i];
 
 		for (int j = 0; child->kind == kind && j < child->nchildren; j++)
 			node->children[node->nchildren++] = child->children[j];
@@ -62,35 +62,35 @@ node_join(NodeKind kind, uint32 ndocs, Node **children, int nchildren)
 static int
 compare_turns(const void *a, const void *b)
 {
-	const Node *first = *(Node *const *) a;
-	const Node *second = *(Node *const *) b;
+	const MatchNode *first = *(MatchNode *const *) a;
+	const MatchNode *second = *(MatchNode *const *) b;
 
 	if (first->effort != second->effort)
 		return first->effort < second->effort ? -1 : 1;
 	return (first->reach > second->reach) - (first->reach < second->reach);
 }
 
-Node *
-node_and(uint32 ndocs, Node **children, int nchildren)
+MatchNode *
+node_and(uint32 ndocs, MatchNode **children, int nchildren)
 {
 	if (nchildren == 1)
 		return children[0];
 
-	Node *node = node_join(NODE_AND, ndocs, children, nchildren);
+	MatchNode *node = node_join(NODE_AND, ndocs, children, nchildren);
 
 	if (node->kind != NODE_AND || node->nchildren == 0)
 		return node;
 	children = node->children;
-	qsort(children, node->nchildren, sizeof(Node *), compare_turns);
+	qsort(children, node->nchildren, sizeof(MatchNode *), compare_turns);
 
 	/* A child that takes more effort still goes first if it looks at far fewer documents. */
 	for (int i = 1; i < node->nchildren; i++)
 	{
 		if (children[i]->reach * 4 < children[0]->reach)
 		{
-			Node *lead = children[i];
+			MatchNode *lead = children[i];
 
-			memmove(children + 1, children, i * sizeof(Node *));
+			memmove(children + 1, children, i * sizeof(MatchNode *));
 			children[0] = lead;
 		}
 	}
@@ -103,14 +103,14 @@ node_and(uint32 ndocs, Node **children, int nchildren)
 	return node;
 }
 
-Node *
-node_or(uint32 ndocs, Node **children, int nchildren)
+MatchNode *
+node_or(uint32 ndocs, MatchNode **children, int nchildren)
 {
 	return nchildren == 1 ? children[0] : node_join(NODE_OR, ndocs, children, nchildren);
 }
 
-Node *
-node_not(Node *child)
+MatchNode *
+node_not(MatchNode *child)
 {
 	if (child->kind == NODE_NOT)
 		return child->children[0];
@@ -118,15 +118,15 @@ node_not(Node *child)
 		return node_create(child->kind == NODE_OR ? NODE_AND : NODE_OR, child->ndocs,
 						   EFFORT_POSTINGS);
 
-	Node *node = node_create(NODE_NOT, child->ndocs, child->effort);
+	MatchNode *node = node_create(NODE_NOT, child->ndocs, child->effort);
 
 	node->nchildren = 1;
-	node->children = palloc(sizeof(Node *));
+	node->children = palloc(sizeof(MatchNode *));
 	node->children[0] = child;
 	return node;
 }
 
-Node *
+MatchNode *
 node_range(Column *column, Range range)
 {
 	Range all = column->header.range;
@@ -136,27 +136,27 @@ node_range(Column *column, Range range)
 	if (range.min <= all.min && range.max >= all.max)
 		return node_create(NODE_AND, column->ndocs, EFFORT_POSTINGS);
 
-	Node *node = node_create(NODE_RANGE, column->ndocs, EFFORT_COLUMN);
+	MatchNode *node = node_create(NODE_RANGE, column->ndocs, EFFORT_COLUMN);
 
 	node->column = column;
 	node->range = range;
 	return node;
 }
 
-Node *
+MatchNode *
 node_member(Column *column, NumberSet set)
 {
-	Node *node = node_create(NODE_MEMBER, column->ndocs, EFFORT_COLUMN);
+	MatchNode *node = node_create(NODE_MEMBER, column->ndocs, EFFORT_COLUMN);
 
 	node->column = column;
 	node->set = set;
 	return node;
 }
 
-Node *
+MatchNode *
 node_span(uint32 ndocs, SpanNode *span)
 {
-	Node *node = node_create(NODE_SPAN, ndocs, EFFORT_POSITIONS);
+	MatchNode *node = node_create(NODE_SPAN, ndocs, EFFORT_POSITIONS);
 
 	node->span = span;
 	return node;

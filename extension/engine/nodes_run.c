@@ -17,7 +17,7 @@
 #define FLIP PG_UINT64_MAX
 
 static bool
-prefers_bits(const Node *node)
+prefers_bits(const MatchNode *node)
 {
 	return node->kind == NODE_OR || node->kind == NODE_NOT ||
 		   (node->kind == NODE_AND && node->nbitwise == node->nchildren);
@@ -35,7 +35,7 @@ mark_everything(uint32 ndocs, Stretch stretch, uint64 *bits)
 
 /* The bits that some children have in common, in scratch space. */
 static uint64 *
-intersect(uint32 ndocs, Node **children, int nchildren, Stretch stretch)
+intersect(uint32 ndocs, MatchNode **children, int nchildren, Stretch stretch)
 {
 	uint64 *bits = scratch_take_bits(stretch);
 	int taken = scratch_taken;
@@ -59,7 +59,7 @@ intersect(uint32 ndocs, Node **children, int nchildren, Stretch stretch)
 
 /* The node's bits, in scratch space. */
 static uint64 *
-node_bits(Node *node, Stretch stretch)
+node_bits(MatchNode *node, Stretch stretch)
 {
 	if (node->kind == NODE_NOT)
 		return intersect(node->ndocs, &node, 1, stretch);
@@ -73,7 +73,7 @@ node_bits(Node *node, Stretch stretch)
 }
 
 void
-node_mark(Node *node, Stretch stretch, uint64 *bits)
+node_mark(MatchNode *node, Stretch stretch, uint64 *bits)
 {
 	int taken = scratch_taken;
 
@@ -105,7 +105,7 @@ list_bits(const uint64 *bits, Stretch stretch, uint32 *docs)
 }
 
 static uint32
-keep_for_all(Node *node, int from, Stretch stretch, uint32 *docs, uint32 n)
+keep_for_all(MatchNode *node, int from, Stretch stretch, uint32 *docs, uint32 n)
 {
 	for (int i = from; i < node->nchildren && n > 0; i++)
 		n = node_keep(node->children[i], stretch, docs, n);
@@ -120,7 +120,7 @@ ranges_meet(Range a, Range b)
 
 /* Tests every document, but for windows that a range rules out. */
 static uint32
-sift_everything(Node *node, Stretch stretch, uint32 *docs)
+sift_everything(MatchNode *node, Stretch stretch, uint32 *docs)
 {
 	uint32 n = 0;
 
@@ -139,7 +139,7 @@ sift_everything(Node *node, Stretch stretch, uint32 *docs)
 }
 
 uint32
-node_docs(Node *node, Stretch stretch, uint32 *docs)
+node_docs(MatchNode *node, Stretch stretch, uint32 *docs)
 {
 	int taken = scratch_taken;
 	uint32 n;
@@ -213,7 +213,7 @@ subtract(uint32 *docs, uint32 n, uint32 *some, uint32 nsome)
 
 /* Keeps the documents that none of the children has. */
 static uint32
-keep_for_none(Node *node, Stretch stretch, uint32 *docs, uint32 n)
+keep_for_none(MatchNode *node, Stretch stretch, uint32 *docs, uint32 n)
 {
 	uint32 *theirs = scratch_take();
 
@@ -226,7 +226,7 @@ keep_for_none(Node *node, Stretch stretch, uint32 *docs, uint32 n)
 }
 
 static uint32
-keep_for_any(Node *node, Stretch stretch, uint32 *docs, uint32 n)
+keep_for_any(MatchNode *node, Stretch stretch, uint32 *docs, uint32 n)
 {
 	if (node->nchildren > MAX_SIFTING_CHILDREN && node->effort == EFFORT_POSTINGS)
 		return keep_by_bits(node_bits(node, stretch), stretch.lo, true, docs, n);
@@ -237,7 +237,7 @@ keep_for_any(Node *node, Stretch stretch, uint32 *docs, uint32 n)
 }
 
 static uint32
-keep_by_number(Node *node, Stretch stretch, uint32 *docs, uint32 n)
+keep_by_number(MatchNode *node, Stretch stretch, uint32 *docs, uint32 n)
 {
 	uint64 min = (uint64) node->range.min;
 	uint64 spread = (uint64) node->range.max - min;
@@ -274,7 +274,7 @@ keep_by_number(Node *node, Stretch stretch, uint32 *docs, uint32 n)
 }
 
 uint32
-node_keep(Node *node, Stretch stretch, uint32 *docs, uint32 n)
+node_keep(MatchNode *node, Stretch stretch, uint32 *docs, uint32 n)
 {
 	int taken = scratch_taken;
 	uint32 *hits;
@@ -309,7 +309,7 @@ node_keep(Node *node, Stretch stretch, uint32 *docs, uint32 n)
 }
 
 uint32
-node_count(Node *node, Stretch stretch, const uint64 *excluded)
+node_count(MatchNode *node, Stretch stretch, const uint64 *excluded)
 {
 	int taken = scratch_taken;
 	uint32 count;

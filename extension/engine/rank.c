@@ -40,8 +40,10 @@ compare_yield(const RankedClause *a, const RankedClause *b)
 	return (first < second) - (first > second);
 }
 
+typedef RankedClause *ClausePointer;
+
 #define ST_SORT sort_by_yield
-#define ST_ELEMENT_TYPE RankedClause *
+#define ST_ELEMENT_TYPE ClausePointer
 #define ST_COMPARE(a, b) compare_yield(*(a), *(b))
 #define ST_SCOPE static
 #define ST_DEFINE
@@ -167,7 +169,7 @@ choose_suppliers(Ranker *ranker)
 
 /* Keeps the candidates, with their scores, that a node has. */
 static void
-sift(Ranker *ranker, Node *node)
+sift(Ranker *ranker, MatchNode *node)
 {
 	Candidates *candidates = &ranker->candidates;
 	uint32 *kept = memcpy(scratch_take(), candidates->docs, candidates->count * sizeof(uint32));

@@ -68,7 +68,7 @@ static uint64
 count_remaining(const Part *part, Postings *list)
 {
 	uint32 ndocs = part->segment->ndocs;
-	Node *node = node_list(ndocs, list);
+	MatchNode *node = node_list(ndocs, list);
 	uint64 count = 0;
 
 	for (uint32 lo = 0; lo < ndocs; lo += STRETCH_DOCS)

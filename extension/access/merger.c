@@ -1,0 +1,164 @@
+/*
+ * merger.c
+ *		The background merger.
+ *
+ * It holds a lock on the index only while it merges, and gives up when DDL waits for that lock or
+ * for the database. What it had written is then free space.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "access/xact.h"
+#include "catalog/pg_database.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "postmaster/bgworker.h"
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "storage/lmgr.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/snapmgr.h"
+
+#include "access/blob.h"
+#include "access/compact.h"
+#include "access/handler.h"
+#include "access/locks.h"
+#include "access/merger.h"
+#include "access/shape.h"
+
+/* A steady writer would otherwise start a process for every few shadows. */
+#define NAP_MS 50
+#define IDLE_NAPS 20
+
+#define PAGES_BETWEEN_LOOKS 32
+
+/* One transaction starts at most so many, to leave worker slots for others. */
+#define MAX_WANTED 2
+
+static Oid wanted[MAX_WANTED];
+static int nwanted;
+
+PGDLLEXPORT void forage_merger_main(Datum argument);
+
+void
+merger_want(Relation index)
+{
+	for (int i = 0; i < nwanted; i++)
+	{
+		if (wanted[i] == RelationGetRelid(index))
+			return;
+	}
+	if (nwanted < MAX_WANTED && !work_is_locked(index, LOCK_MERGER, 0))
+		wanted[nwanted++] = RelationGetRelid(index);
+}
+
+void
+merger_start_wanted(void)
+{
+	for (; nwanted > 0; nwanted--)
+	{
+		BackgroundWorker worker = {
+			.bgw_name = "forage merger",
+			.bgw_type = "forage merger",
+			.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
+			.bgw_start_time = BgWorkerStart_RecoveryFinished,
+			.bgw_restart_time = BGW_NEVER_RESTART,
+			.bgw_library_name = "forage",
+			.bgw_function_name = "forage_merger_main",
+			.bgw_main_arg = ObjectIdGetDatum(wanted[nwanted - 1]),
+		};
+
+		memcpy(worker.bgw_extra, &MyDatabaseId, sizeof(Oid));
+		(void) RegisterDynamicBackgroundWorker(&worker, NULL);
+	}
+}
+
+/* Dropping, renaming or copying a database locks it, and then waits for its sessions to end. */
+static bool
+database_is_wanted(void)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_OBJECT(tag, InvalidOid, DatabaseRelationId, MyDatabaseId, 0);
+	if (LockAcquire(&tag, RowExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+		return true;
+	LockRelease(&tag, RowExclusiveLock, false);
+	return false;
+}
+
+static void
+give_way(Relation index)
+{
+	static uint32 npages;
+
+	if (++npages % PAGES_BETWEEN_LOOKS == 0 &&
+		(LockHasWaitersRelation(index, RowExclusiveLock) || database_is_wanted()))
+		proc_exit(0);
+}
+
+/* Runs one merge, in a transaction of its own, if one is due. */
+static bool
+merge_once(Oid index_id)
+{
+	bool merged = false;
+
+	StartTransactionCommand();
+	if (database_is_wanted())
+		proc_exit(0);
+
+	/* A fresh snapshot shows which retired pages are free. Keeping it would hold back VACUUM. */
+	PushActiveSnapshot(GetTransactionSnapshot());
+
+	Relation index = ConditionalLockRelationOid(index_id, RowExclusiveLock)
+						 ? try_relation_open(index_id, NoLock)
+						 : NULL;
+	bool mergeable = index != NULL && is_forage_index(index) && index->rd_index->indisvalid &&
+					 shape_of(index)->auto_merge;
+
+	InvalidateCatalogSnapshot();
+	PopActiveSnapshot();
+	if (mergeable)
+	{
+		pgstat_report_activity(STATE_RUNNING, psprintf("merging %s", RelationGetRelationName(index)));
+		merged = compact_if_due(index);
+	}
+	if (index != NULL)
+		relation_close(index, NoLock);
+	CommitTransactionCommand();
+	pgstat_report_activity(STATE_IDLE, NULL);
+	return merged;
+}
+
+void
+forage_merger_main(Datum argument)
+{
+	Oid index_id = DatumGetObjectId(argument);
+	Oid database;
+
+	memcpy(&database, MyBgworkerEntry->bgw_extra, sizeof(Oid));
+	pqsignal(SIGTERM, die);
+	BackgroundWorkerUnblockSignals();
+	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
+	SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
+
+	LOCKTAG tag = lock_tag(database, index_id, LOCK_MERGER, 0);
+
+	/* Writers hold the lock for an instant, to see whether anyone does. */
+	for (int tries = 0; LockAcquire(&tag, ExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL; tries++)
+	{
+		if (tries == 3)
+			return;
+		pg_usleep(1000);
+	}
+	blob_page_hook = give_way;
+	for (int idle = 0; idle < IDLE_NAPS; idle++)
+	{
+		while (merge_once(index_id))
+			idle = 0;
+		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, NAP_MS,
+						 PG_WAIT_EXTENSION);
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+	}
+}

@@ -1,0 +1,50 @@
+/*
+ * visibility.h
+ *		Which of an index's rows a snapshot sees, by the visibility map where that suffices.
+ */
+#ifndef FORAGE_VISIBILITY_H
+#define FORAGE_VISIBILITY_H
+
+#include "access/tableam.h"
+
+#include "access/view.h"
+#include "engine/count.h"
+
+/* An index with its table, both open. */
+typedef struct Indexed
+{
+	Relation table;
+	Relation index;
+	View *view;
+} Indexed;
+
+/* The segments of several indexes, such as a table's partitions', as one list. */
+typedef struct Corpus
+{
+	int count;
+	Indexed *members;
+	int nparts;
+	Part *parts;
+	int *owners; /* for each part, its member */
+} Corpus;
+
+/* Takes fresh views of the members, which last as long as the current memory context. */
+extern void corpus_open_views(Corpus *corpus);
+
+/* Lists the parts of the members' views. */
+extern void corpus_list_parts(Corpus *corpus);
+
+/* Does some work that asks what is visible. */
+typedef void (*VisibleWork)(Corpus *corpus, Visibility *visibility, void *arg);
+
+/*
+ * Takes fresh views and does the work, again if a VACUUM made its answers unsound. Returns the
+ * number of rows that were looked up in the tables.
+ */
+extern uint64 corpus_with_visibility(Corpus *corpus, Snapshot snapshot, VisibleWork work, void *arg);
+
+/* Fetches the version of a row that a snapshot sees. */
+extern bool fetch_visible(IndexFetchTableData *fetch, int64 address, Snapshot snapshot,
+						  TupleTableSlot *slot);
+
+#endif
