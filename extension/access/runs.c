@@ -154,7 +154,7 @@ merge_runs(Builder *builder, int from, int count, Sink *sink, bool draft)
 {
 	MemoryContext previous = MemoryContextSwitchTo(builder->row_context);
 	const Layout *layout = &builder->shape->layout;
-	Part parts[MAX_FAN_IN];
+	Part parts[MAX_FAN_IN] = {0};
 
 	for (int i = 0; i < count; i++)
 		parts[i] = (Part){segment_open(list_nth(builder->runs, from + i), layout), NULL};

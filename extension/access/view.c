@@ -247,10 +247,19 @@ note_altered(Datum arg, Oid relation)
 		any_altered = cached->altered = true;
 }
 
+void
+view_hold(View *view)
+{
+	MemoryContextCallback *callback = palloc(sizeof(MemoryContextCallback));
+
+	*callback = (MemoryContextCallback){.func = release_view, .arg = view};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, callback);
+	view->references++;
+}
+
 static View *
 open_view(Relation index, bool exact)
 {
-	MemoryContextCallback *callback = palloc(sizeof(MemoryContextCallback));
 	const Shape *shape = shape_of(index);
 	bool found;
 
@@ -277,9 +286,7 @@ open_view(Relation index, bool exact)
 		if (old != NULL)
 			release_view(old);
 	}
-	view->references++;
-	*callback = (MemoryContextCallback){.func = release_view, .arg = view};
-	MemoryContextRegisterResetCallback(CurrentMemoryContext, callback);
+	view_hold(view);
 	view_attach(view, index);
 	return view;
 }

@@ -36,6 +36,9 @@ extern View *view_open(Relation index);
 /* The same, but for estimates: it may lack any number of pending rows. */
 extern View *view_open_roughly(Relation index);
 
+/* Keeps a view for as long as the current memory context too. */
+extern void view_hold(View *view);
+
 /* Makes a view usable again after the index was closed and opened. */
 extern void view_attach(View *view, Relation index);
 

@@ -1,0 +1,130 @@
+/*
+ * tables.c
+ *		Which index speaks for a table's rows, or for one of its columns.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/table.h"
+#include "catalog/partition.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "access/handler.h"
+#include "access/shape.h"
+#include "planner/tables.h"
+
+Node *
+strip_relabels(Node *node)
+{
+	while (node != NULL && IsA(node, RelabelType))
+		node = (Node *) ((RelabelType *) node)->arg;
+	return node;
+}
+
+Var *
+whole_row_of(Node *node)
+{
+	while (IsA(node, ConvertRowtypeExpr))
+		node = (Node *) ((ConvertRowtypeExpr *) node)->arg;
+	return IsA(node, Var) && ((Var *) node)->varattno == InvalidAttrNumber ? (Var *) node : NULL;
+}
+
+bool
+index_is_within(Oid index, Oid ancestor)
+{
+	return index == ancestor ||
+		   (get_rel_relispartition(index) && list_member_oid(get_partition_ancestors(index), ancestor));
+}
+
+/* The table's valid forage indexes, oldest first. They stay locked. */
+static List *
+forage_indexes(Oid table_id)
+{
+	Relation table = table_open(table_id, AccessShareLock);
+	List *indexes = NIL;
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(table))
+	{
+		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+		bool wanted = is_forage_index(index) && index->rd_index->indisvalid;
+
+		if (wanted)
+			indexes = lappend_oid(indexes, lfirst_oid(cell));
+		index_close(index, wanted ? NoLock : AccessShareLock);
+	}
+	table_close(table, NoLock);
+	return indexes;
+}
+
+Oid
+index_for_row_type(Oid type)
+{
+	Oid table = get_typ_typrelid(getBaseType(type));
+	char kind = OidIsValid(table) ? get_rel_relkind(table) : '\0';
+
+	if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_MATVIEW)
+		ereport(ERROR, (errcode(ERRCODE_WRONG_OBJECT_TYPE),
+						errmsg("cannot search a row of type %s", format_type_be(type)),
+						errdetail("Only a table's row has a forage index to name its columns."),
+						errhint("Search a column, or the row of the table itself.")));
+
+	List *indexes = forage_indexes(table);
+
+	if (indexes == NIL)
+		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
+						errmsg("table \"%s\" has no forage index", get_rel_name(table)),
+						errhint("Create an index USING forage, or search a column.")));
+	if (list_length(indexes) > 1)
+		ereport(ERROR, (errcode(ERRCODE_AMBIGUOUS_COLUMN),
+						errmsg("table \"%s\" has more than one forage index", get_rel_name(table)),
+						errhint("Keep one index with all the columns, or search a column.")));
+	return linitial_oid(indexes);
+}
+
+static int
+find_word_column(Relation index, Node *expression)
+{
+	List *expressions = RelationGetIndexExpressions(index);
+	int nexpressions = 0;
+
+	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
+	{
+		AttrNumber attribute = index->rd_index->indkey.values[i];
+		bool same = attribute != InvalidAttrNumber
+						? IsA(expression, Var) && ((Var *) expression)->varattno == attribute
+						: equal(strip_relabels(list_nth(expressions, nexpressions++)), expression);
+
+		if (same && shape_of(index)->fields.kinds[i] == COLUMN_WORDS)
+			return i;
+	}
+	return -1;
+}
+
+Oid
+index_for_column(Oid table, Node *expression, List *conditions, int *column)
+{
+	Oid best = InvalidOid;
+	int best_fit = 0;
+	ListCell *cell;
+
+	foreach (cell, forage_indexes(table))
+	{
+		Relation index = index_open(lfirst_oid(cell), NoLock);
+		List *predicate = RelationGetIndexPredicate(index);
+		int found = find_word_column(index, strip_relabels(expression));
+		int fit = predicate == NIL ? 3 : predicate_implied_by(predicate, conditions, false) ? 2 : 1;
+
+		if (found >= 0 && fit > best_fit)
+		{
+			best = lfirst_oid(cell);
+			best_fit = fit;
+			*column = found;
+		}
+		index_close(index, NoLock);
+	}
+	return best;
+}

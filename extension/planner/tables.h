@@ -1,0 +1,28 @@
+/*
+ * tables.h
+ *		Which index speaks for a table's rows, or for one of its columns.
+ */
+#ifndef FORAGE_TABLES_H
+#define FORAGE_TABLES_H
+
+#include "nodes/primnodes.h"
+
+/* The one forage index of the table whose rows have a type. Raises if there is not exactly one. */
+extern Oid index_for_row_type(Oid type);
+
+/*
+ * An index with a word column for an expression over range table entry 1, and that column; or
+ * InvalidOid. It is the oldest of all rows, or else of the rows that some conditions select.
+ */
+extern Oid index_for_column(Oid table, Node *expression, List *conditions, int *column);
+
+/* Whether an index is another, or a partition of it at any depth. */
+extern bool index_is_within(Oid index, Oid ancestor);
+
+/* Looks through casts that change nothing. */
+extern Node *strip_relabels(Node *node);
+
+/* The Var that an expression is the whole row of, perhaps converted to a parent's type; or NULL. */
+extern Var *whole_row_of(Node *node);
+
+#endif
