@@ -12,11 +12,8 @@ EXTRA_CLEAN = build
 # A score must be one number on every path, so the compiler may not fuse multiply and add.
 PG_CFLAGS = -std=gnu11 -Wno-declaration-after-statement -ffp-contract=off -MMD -MP $(WERROR)
 PG_CPPFLAGS = -Iextension
-
-# Export only what PostgreSQL looks up, as it does by itself from version 16.
-PG_CFLAGS += -fvisibility=hidden
-PG_CPPFLAGS += '-DPGDLLEXPORT=__attribute__((visibility("default")))'
-SHLIB_LINK = -licuuc -lstemmer -lm
+PG_CFLAGS += -fno-semantic-interposition
+SHLIB_LINK = -Wl,--version-script=extension/exports.map -licuuc -lstemmer -lm
 
 include crawler/crawler.mk
 

@@ -10,6 +10,7 @@
 #include "utils/guc.h"
 
 #include "gatherer.h"
+#include "planner/paths.h"
 #include "sql/kql.h"
 
 PG_MODULE_MAGIC;
@@ -21,5 +22,6 @@ _PG_init(void)
 {
 	gatherer_init();
 	kql_init();
+	planner_init();
 	MarkGUCPrefixReserved("forage");
 }

@@ -116,7 +116,8 @@ open_extents(Relation index, uint64 id, uint64 size, Extents extents)
 	Blob *blob = palloc(sizeof(Blob));
 	uint32 nchecked = pg_nextpower2_32((uint32) Min(size / PAYLOAD_SIZE + 1, MAX_CHECKED));
 
-	blob->source = (Source){pstrdup(RelationGetRelationName(index)), size, fetch_page, release_page};
+	blob->source =
+		(Source){pstrdup(RelationGetRelationName(index)), size, fetch_page, release_page};
 	blob->index = index;
 	blob->id = id;
 	blob->extents = extents;
@@ -217,7 +218,8 @@ read_back(Sink *sink)
 	sink_pad(sink);
 	for (Size i = 0; i < writer->extents.count; i++)
 		add_extent(&extents, writer->extents.items[i]);
-	return open_extents(writer->allocator.index, writer->allocator.owner, sink_offset(sink), extents);
+	return open_extents(writer->allocator.index, writer->allocator.owner, sink_offset(sink),
+						extents);
 }
 
 Sink *

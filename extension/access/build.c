@@ -51,8 +51,9 @@ scan_share(SharedBuild *shared, ParallelTableScanDesc scan, Relation table, Rela
 	builder.nfiles = &shared->nfiles;
 	info->ii_Concurrent = shared->concurrent;
 
-	double nrows = table_index_build_scan(table, index, info, true, !IsParallelWorker(), builder_add,
-										  &builder, table_beginscan_parallel(table, scan));
+	double nrows =
+		table_index_build_scan(table, index, info, true, !IsParallelWorker(), builder_add, &builder,
+							   table_beginscan_parallel(table, scan));
 
 	builder_spill(&builder);
 	pg_atomic_fetch_add_u64(&shared->table_rows, (int64) nrows);
@@ -123,7 +124,8 @@ build_in_parallel(Builder *builder, Relation table, IndexInfo *info, int nworker
 	EnterParallelMode();
 
 	ParallelContext *context = CreateParallelContext("forage", "forage_build_worker", nworkers);
-	Snapshot snapshot = info->ii_Concurrent ? RegisterSnapshot(GetTransactionSnapshot()) : SnapshotAny;
+	Snapshot snapshot =
+		info->ii_Concurrent ? RegisterSnapshot(GetTransactionSnapshot()) : SnapshotAny;
 
 	shm_toc_estimate_chunk(&context->estimator, sizeof(SharedBuild));
 	shm_toc_estimate_chunk(&context->estimator, table_parallelscan_estimate(table, snapshot));
@@ -153,8 +155,9 @@ forage_build(Relation table, Relation index, IndexInfo *info)
 	builder_begin(&builder, index, (Size) maintenance_work_mem * 1024);
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_INVERTING);
 
-	result->heap_tuples =
-		nworkers > 0 && ActiveSnapshotSet() ? build_in_parallel(&builder, table, info, nworkers) : -1;
+	result->heap_tuples = nworkers > 0 && ActiveSnapshotSet()
+							  ? build_in_parallel(&builder, table, info, nworkers)
+							  : -1;
 	if (result->heap_tuples < 0)
 	{
 		result->heap_tuples =

@@ -24,13 +24,15 @@ extern List *leaf_indexes(Relation index, LOCKMODE lock);
 extern IndexBuildResult *forage_build(Relation table, Relation index, IndexInfo *info);
 extern void forage_build_empty(Relation index);
 
-extern IndexBulkDeleteResult *forage_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *result,
+extern IndexBulkDeleteResult *forage_bulk_delete(IndexVacuumInfo *info,
+												 IndexBulkDeleteResult *result,
 												 IndexBulkDeleteCallback is_dead, void *state);
 extern IndexBulkDeleteResult *forage_vacuum_cleanup(IndexVacuumInfo *info,
 													IndexBulkDeleteResult *result);
 
 extern IndexScanDesc forage_begin_scan(Relation index, int nkeys, int norderbys);
-extern void forage_rescan(IndexScanDesc scan, ScanKey keys, int nkeys, ScanKey orderbys, int norderbys);
+extern void forage_rescan(IndexScanDesc scan, ScanKey keys, int nkeys, ScanKey orderbys,
+						  int norderbys);
 extern bool forage_get_tuple(IndexScanDesc scan, ScanDirection direction);
 extern int64 forage_get_bitmap(IndexScanDesc scan, TIDBitmap *bitmap);
 extern void forage_end_scan(IndexScanDesc scan);

@@ -1,6 +1,7 @@
 /*
  * insert.c
- *		Takes a transaction's new rows, and puts them in the index before anyone could look for them.
+ *		Takes a transaction's new rows, and puts them in the index before anyone could look for
+ *them.
  *
  * Only the inserting transaction can see its rows, so they wait in its memory until it commits,
  * searches the index, runs a parallel plan or a utility command, or has gathered too many. A bulk
@@ -74,7 +75,8 @@ peek_at_tuple(Relation table, ItemPointer tid, HeapTupleHeaderData *header)
 
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
 
-	bool found = offset <= PageGetMaxOffsetNumber(page) && ItemIdIsNormal(PageGetItemId(page, offset));
+	bool found =
+		offset <= PageGetMaxOffsetNumber(page) && ItemIdIsNormal(PageGetItemId(page, offset));
 
 	if (found)
 		memcpy(header, PageGetItem(page, PageGetItemId(page, offset)), SizeofHeapTupleHeader);
@@ -141,7 +143,8 @@ write_batch(Batch *batch, Relation index)
 	}
 	if (batch->written < records->size)
 	{
-		bool due = pending_append(index, records->data + batch->written, records->size - batch->written);
+		bool due =
+			pending_append(index, records->data + batch->written, records->size - batch->written);
 
 		note_written(batch, records->size);
 		if (due)
@@ -193,10 +196,11 @@ batch_for(Relation index)
 	bool found;
 
 	if (batches == NULL)
-		batches = hash_create(
-			"forage batches", 8,
-			&(HASHCTL){.keysize = sizeof(Oid), .entrysize = sizeof(Batch), .hcxt = TopTransactionContext},
-			HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+		batches = hash_create("forage batches", 8,
+							  &(HASHCTL){.keysize = sizeof(Oid),
+										 .entrysize = sizeof(Batch),
+										 .hcxt = TopTransactionContext},
+							  HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 
 	Batch *batch = hash_search(batches, &index->rd_id, HASH_ENTER, &found);
 
@@ -301,7 +305,8 @@ at_subtransaction_event(SubXactEvent event, SubTransactionId subtransaction,
 	hash_seq_init(&status, batches);
 	for (Batch *batch; (batch = hash_seq_search(&status)) != NULL;)
 	{
-		while (batch->nmarks > 0 && batch->marks[batch->nmarks - 1].subtransaction >= subtransaction)
+		while (batch->nmarks > 0 &&
+			   batch->marks[batch->nmarks - 1].subtransaction >= subtransaction)
 			cut_batch(batch, batch->marks[--batch->nmarks].offset);
 	}
 }

@@ -1,6 +1,7 @@
 /*
  * insert.h
- *		Takes a transaction's new rows, and puts them in the index before anyone could look for them.
+ *		Takes a transaction's new rows, and puts them in the index before anyone could look for
+ *them.
  */
 #ifndef FORAGE_INSERT_H
 #define FORAGE_INSERT_H

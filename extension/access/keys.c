@@ -41,7 +41,8 @@ any_element(const Fields *fields, const ScanKeyData *key)
 {
 	ArrayType *array = DatumGetArrayTypeP(key->sk_argument);
 	ArrayIterator elements = array_create_iterator(array, 0, NULL);
-	Condition *any = condition_create(CONDITION_OR, ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)));
+	Condition *any =
+		condition_create(CONDITION_OR, ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)));
 	ScanKeyData element = *key;
 	bool isnull;
 

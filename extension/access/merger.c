@@ -120,7 +120,8 @@ merge_once(Oid index_id)
 	PopActiveSnapshot();
 	if (mergeable)
 	{
-		pgstat_report_activity(STATE_RUNNING, psprintf("merging %s", RelationGetRelationName(index)));
+		pgstat_report_activity(STATE_RUNNING,
+							   psprintf("merging %s", RelationGetRelationName(index)));
 		merged = compact_if_due(index);
 	}
 	if (index != NULL)
@@ -145,7 +146,8 @@ forage_merger_main(Datum argument)
 	LOCKTAG tag = lock_tag(database, index_id, LOCK_MERGER, 0);
 
 	/* Writers hold the lock for an instant, to see whether anyone does. */
-	for (int tries = 0; LockAcquire(&tag, ExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL; tries++)
+	for (int tries = 0; LockAcquire(&tag, ExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL;
+		 tries++)
 	{
 		if (tries == 3)
 			return;

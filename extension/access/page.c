@@ -53,12 +53,11 @@ page_check_owner(Relation index, Page page, uint64 owner, uint32 number)
 
 	/* Without feedback, the primary reuses pages that a standby's query may still need. */
 	if (TransactionStartedDuringRecovery() && owner != FIXED_OWNER)
-		ereport(ERROR,
-				(errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-				 errmsg("canceling statement due to conflict with recovery"),
-				 errdetail("Pages of index \"%s\" that the query needs have been reused.",
-						   RelationGetRelationName(index)),
-				 errhint("Run it again, or turn on hot_standby_feedback.")));
+		ereport(ERROR, (errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+						errmsg("canceling statement due to conflict with recovery"),
+						errdetail("Pages of index \"%s\" that the query needs have been reused.",
+								  RelationGetRelationName(index)),
+						errhint("Run it again, or turn on hot_standby_feedback.")));
 	report_damage(RelationGetRelationName(index), "A page belongs to another part of the index.");
 }
 

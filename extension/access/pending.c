@@ -99,8 +99,8 @@ pending_copy(Relation index, const Meta *meta, uint64 from)
 								  FIXED_OWNER, ring_page(offset));
 
 		piece = Min(meta->pending_end - offset, PAYLOAD_SIZE - offset % PAYLOAD_SIZE);
-		memcpy(records + (offset - from), page_payload(BufferGetPage(buffer)) + offset % PAYLOAD_SIZE,
-			   piece);
+		memcpy(records + (offset - from),
+			   page_payload(BufferGetPage(buffer)) + offset % PAYLOAD_SIZE, piece);
 		UnlockReleaseBuffer(buffer);
 	}
 	return (Decoder){records, records + (meta->pending_end - from), RelationGetRelationName(index)};
@@ -117,7 +117,8 @@ segment_publish(Relation index, BlobRef blob, uint32 ndocs, uint64 flushed)
 		meta_cancel(&change);
 		compact_make_room(index);
 	}
-	meta->segments[meta->nsegments++] = (SegmentRef){.blob = blob, .origin = blob.id, .ndocs = ndocs};
+	meta->segments[meta->nsegments++] =
+		(SegmentRef){.blob = blob, .origin = blob.id, .ndocs = ndocs};
 	meta->pending_start = Max(meta->pending_start, flushed);
 	meta->changes++;
 	meta_commit(&change);

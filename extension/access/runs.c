@@ -39,7 +39,8 @@ fetch_page(Source *source, Reader *reader, uint64 offset)
 	uint64 start = offset - offset % FILE_PAGE_SIZE;
 	int size = (int) Min(FILE_PAGE_SIZE, source->size - start);
 
-	if (FileRead(file, (char *) reader_room(reader), size, (off_t) start, WAIT_EVENT_BUFFILE_READ) != size)
+	if (FileRead(file, (char *) reader_room(reader), size, (off_t) start,
+				 WAIT_EVENT_BUFFILE_READ) != size)
 		ereport(ERROR, (errcode_for_file_access(),
 						errmsg("could not read file \"%s\": %m", FilePathName(file))));
 	reader->data = reader->page;
@@ -73,10 +74,13 @@ open_run(Relation index, File file)
 {
 	Run *run = palloc(sizeof(Run));
 
-	run->source = (Source){.name = RelationGetRelationName(index), .size = FileSize(file), .fetch = fetch_page};
+	run->source = (Source){
+		.name = RelationGetRelationName(index), .size = FileSize(file), .fetch = fetch_page};
 	run->file = file;
-	run->sink = (Sink){
-		.page = run->page, .page_size = FILE_PAGE_SIZE, .store = store_page, .read_back = read_back};
+	run->sink = (Sink){.page = run->page,
+					   .page_size = FILE_PAGE_SIZE,
+					   .store = store_page,
+					   .read_back = read_back};
 	return run;
 }
 
@@ -144,8 +148,9 @@ void
 builder_collect(Builder *builder, FileSet *files, uint32 nfiles)
 {
 	for (uint32 i = 0; i < nfiles; i++)
-		builder->runs = lappend(
-			builder->runs, open_run(builder->index, FileSetOpen(files, psprintf("%u", i), O_RDONLY)));
+		builder->runs =
+			lappend(builder->runs,
+					open_run(builder->index, FileSetOpen(files, psprintf("%u", i), O_RDONLY)));
 }
 
 /* Merges some of the runs, and closes them. */
@@ -174,7 +179,8 @@ reduce_runs(Builder *builder)
 	{
 		Run *run = create_private_run(builder->index);
 
-		merge_runs(builder, from, Min(MAX_FAN_IN, list_length(builder->runs) - from), &run->sink, true);
+		merge_runs(builder, from, Min(MAX_FAN_IN, list_length(builder->runs) - from), &run->sink,
+				   true);
 		merged = lappend(merged, read_back(&run->sink));
 	}
 	list_free_deep(builder->runs);

@@ -32,7 +32,8 @@ forage_begin_scan(Relation index, int nkeys, int norderbys)
 	IndexScanDesc scan = RelationGetIndexScan(index, nkeys, norderbys);
 	Cursor *cursor = palloc0(sizeof(Cursor));
 
-	cursor->context = AllocSetContextCreate(CurrentMemoryContext, "forage scan", ALLOCSET_DEFAULT_SIZES);
+	cursor->context =
+		AllocSetContextCreate(CurrentMemoryContext, "forage scan", ALLOCSET_DEFAULT_SIZES);
 	cursor->addresses = palloc(BATCH_DOCS * sizeof(int64));
 	scan->opaque = cursor;
 	return scan;
@@ -67,7 +68,8 @@ begin_search(IndexScanDesc scan)
 	Relation index = scan->indexRelation;
 	BoundQuery *query = palloc0(sizeof(BoundQuery));
 
-	query->condition = condition_of_keys(&shape_of(index)->fields, scan->keyData, scan->numberOfKeys);
+	query->condition =
+		condition_of_keys(&shape_of(index)->fields, scan->keyData, scan->numberOfKeys);
 	pgstat_count_index_scan(index);
 	if (scan->xs_want_itup)
 	{

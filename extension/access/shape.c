@@ -18,8 +18,8 @@
 
 #include "access/shape.h"
 
-#define MIN_WEIGHT 0.001
-#define MAX_WEIGHT 1000.0
+#define MIN_COLUMN_WEIGHT 0.001
+#define MAX_COLUMN_WEIGHT 1000.0
 
 #define DEFAULT_LANGUAGES "english"
 #define DEFAULT_MERGE_THRESHOLD 0.1
@@ -78,8 +78,9 @@ find_word_column(Relation index, const Fields *fields, const char *name)
 	{
 		const char *original = NameStr(TupleDescAttr(RelationGetDescr(index), i)->attname);
 
-		if (fields->kinds[i] == COLUMN_WORDS && (pg_strcasecmp(name, NameStr(fields->names[i])) == 0 ||
-												 pg_strcasecmp(name, original) == 0))
+		if (fields->kinds[i] == COLUMN_WORDS &&
+			(pg_strcasecmp(name, NameStr(fields->names[i])) == 0 ||
+			 pg_strcasecmp(name, original) == 0))
 			return i;
 	}
 	return -1;
@@ -98,9 +99,11 @@ parse_weights(const char *option, Relation index, Shape *shape)
 		char *end = NULL;
 		double weight = equals != NULL ? strtod(equals + 1, &end) : 0;
 
-		if (equals == NULL || *trimmed(end) != '\0' || !(weight >= MIN_WEIGHT && weight <= MAX_WEIGHT))
-			invalid_option("weights", psprintf("\"%s\" is not column=weight, with a weight from %g to %g.",
-											   trimmed(item), MIN_WEIGHT, MAX_WEIGHT));
+		if (equals == NULL || *trimmed(end) != '\0' ||
+			!(weight >= MIN_COLUMN_WEIGHT && weight <= MAX_COLUMN_WEIGHT))
+			invalid_option("weights",
+						   psprintf("\"%s\" is not column=weight, with a weight from %g to %g.",
+									trimmed(item), MIN_COLUMN_WEIGHT, MAX_COLUMN_WEIGHT));
 		*equals = '\0';
 
 		int column = index != NULL ? find_word_column(index, &shape->fields, trimmed(item)) : -1;
@@ -160,7 +163,8 @@ parse_index_options(Datum options, bool validate)
 		{"auto_merge", RELOPT_TYPE_BOOL, offsetof(Options, auto_merge)},
 	};
 
-	return build_reloptions(options, validate, options_kind, sizeof(Options), table, lengthof(table));
+	return build_reloptions(options, validate, options_kind, sizeof(Options), table,
+							lengthof(table));
 }
 
 static const char *
@@ -168,7 +172,8 @@ weights_option(Relation index)
 {
 	const Options *options = (Options *) index->rd_options;
 
-	return options != NULL && options->weights != 0 ? (const char *) options + options->weights : "";
+	return options != NULL && options->weights != 0 ? (const char *) options + options->weights
+													: "";
 }
 
 static void
@@ -222,7 +227,8 @@ describe(Relation index, Shape *shape)
 	const Options *options = (Options *) index->rd_options;
 
 	parse_weights(weights_option(index), index, shape);
-	parse_languages(options != NULL ? (const char *) options + options->languages : DEFAULT_LANGUAGES,
+	parse_languages(options != NULL ? (const char *) options + options->languages
+									: DEFAULT_LANGUAGES,
 					&shape->layout);
 	shape->auto_merge = options == NULL || options->auto_merge;
 	shape->merge_threshold = options != NULL ? options->merge_threshold : DEFAULT_MERGE_THRESHOLD;
@@ -296,10 +302,11 @@ shape_init(void)
 					   ShareUpdateExclusiveLock);
 
 	shapes_context = AllocSetContextCreate(TopMemoryContext, "forage shapes", ALLOCSET_SMALL_SIZES);
-	shapes = hash_create(
-		"forage shapes", 16,
-		&(HASHCTL){.keysize = sizeof(Oid), .entrysize = sizeof(CachedShape), .hcxt = shapes_context},
-		HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	shapes = hash_create("forage shapes", 16,
+						 &(HASHCTL){.keysize = sizeof(Oid),
+									.entrysize = sizeof(CachedShape),
+									.hcxt = shapes_context},
+						 HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	CacheRegisterRelcacheCallback(forget_shapes, 0);
 	next_object_access_hook = object_access_hook;
 	object_access_hook = check_altered_weights;

@@ -104,8 +104,8 @@ mark_extents(const Extents *extents, uint64 *bits, BlockNumber nblocks)
 	{
 		const Extent *extent = &extents->items[i];
 
-		for (uint64 block = extent->block; block < Min((uint64) extent->block + extent->count, nblocks);
-			 block++)
+		for (uint64 block = extent->block;
+			 block < Min((uint64) extent->block + extent->count, nblocks); block++)
 			set_bit(bits, block);
 	}
 }
@@ -114,7 +114,8 @@ BlockNumber
 space_sweep(Relation index)
 {
 	BlockNumber nblocks = RelationGetNumberOfBlocks(index);
-	uint64 *used = palloc_extended((nblocks / 64 + 1) * sizeof(uint64), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	uint64 *used =
+		palloc_extended((nblocks / 64 + 1) * sizeof(uint64), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 	Allocator allocator = {.index = index};
 	Extents extents = {0};
 	BlockNumber nfree = 0;

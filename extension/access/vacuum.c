@@ -76,7 +76,8 @@ delete_from_segment(const Deleter *deleter, const SegmentRef *ref)
 	if (dead == NULL)
 		dead = palloc0(bitmap_size(ref->ndocs));
 
-	uint32 count = mark_dead(deleter, blob_open_segment(index, ref, &shape_of(index)->layout), dead);
+	uint32 count =
+		mark_dead(deleter, blob_open_segment(index, ref, &shape_of(index)->layout), dead);
 
 	if (count == 0)
 		return;
@@ -95,7 +96,8 @@ delete_from_segment(const Deleter *deleter, const SegmentRef *ref)
 	deleter->result->tuples_removed += count;
 }
 
-/* The id of a segment with rows from before a time, and not among some; NO_OWNER if none is left. */
+/* The id of a segment with rows from before a time, and not among some; NO_OWNER if none is left.
+ */
 static uint64
 next_segment(const Meta *meta, uint64 before, const uint64 *done, Size ndone)
 {
@@ -116,7 +118,8 @@ forage_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *result,
 				   IndexBulkDeleteCallback is_dead, void *state)
 {
 	Relation index = info->index;
-	Deleter deleter = {index, is_dead, state, result ? result : palloc0(sizeof(IndexBulkDeleteResult))};
+	Deleter deleter = {index, is_dead, state,
+					   result ? result : palloc0(sizeof(IndexBulkDeleteResult))};
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "forage vacuum", ALLOCSET_DEFAULT_SIZES);
 	uint64 *done = NULL;
@@ -126,7 +129,8 @@ forage_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *result,
 
 	pending_flush(index, true);
 	meta_copy(index, &meta);
-	for (uint64 id, before = meta.next_id; (id = next_segment(&meta, before, done, ndone)) != NO_OWNER;)
+	for (uint64 id, before = meta.next_id;
+		 (id = next_segment(&meta, before, done, ndone)) != NO_OWNER;)
 	{
 		array_reserve(done, capacity, ndone + 1);
 		done[ndone++] = id;

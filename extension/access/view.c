@@ -64,7 +64,8 @@ release_view(void *arg)
 static Piece *
 add_piece(View *view, Piece piece)
 {
-	piece.context = AllocSetContextCreate(view->context, "forage segment", ALLOCSET_START_SMALL_SIZES);
+	piece.context =
+		AllocSetContextCreate(view->context, "forage segment", ALLOCSET_START_SMALL_SIZES);
 
 	Piece *added = MemoryContextAlloc(piece.context, sizeof(Piece));
 
@@ -84,7 +85,8 @@ share_blob(View *view, const View *old, uint64 id)
 }
 
 static void
-add_segment(View *view, const View *old, Relation index, const SegmentRef *ref, const Layout *layout)
+add_segment(View *view, const View *old, Relation index, const SegmentRef *ref,
+			const Layout *layout)
 {
 	Piece *piece = share_blob(view, old, ref->blob.id);
 	Part *part = &view->parts[view->nparts++];
@@ -116,7 +118,8 @@ keep_runs(const View *old, const Meta *meta, Piece **runs, int *nruns)
 
 		if (run->id != NO_OWNER)
 			continue;
-		if (run->start != from || run->end - run->start <= RUN_RATIO * (meta->pending_end - run->end))
+		if (run->start != from ||
+			run->end - run->start <= RUN_RATIO * (meta->pending_end - run->end))
 			break;
 		runs[(*nruns)++] = run;
 		from = run->end;
@@ -127,7 +130,8 @@ keep_runs(const View *old, const Meta *meta, Piece **runs, int *nruns)
 static Piece *
 invert_run(View *view, Decoder *records, uint64 start, const Layout *layout)
 {
-	Piece *run = add_piece(view, (Piece){.start = start, .end = start + (records->end - records->at)});
+	Piece *run =
+		add_piece(view, (Piece){.start = start, .end = start + (records->end - records->at)});
 	Inverter *inverter = records_invert(records, layout, SIZE_MAX);
 	MemoryContext previous = MemoryContextSwitchTo(run->context);
 	Sink *sink = memory_sink_create(records->name, MEMORY_PAGE_SIZE);
@@ -206,7 +210,8 @@ build_view(Relation index, Buffer buffer, const View *old, const Shape *shape, b
 		Layout layout = shape->layout;
 
 		layout.nlanguages = 0;
-		view->parts[view->nparts++] = (Part){invert_run(view, &records, from, &layout)->segment, NULL};
+		view->parts[view->nparts++] =
+			(Part){invert_run(view, &records, from, &layout)->segment, NULL};
 	}
 
 	for (int i = 0; i < view->npieces; i++)

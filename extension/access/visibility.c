@@ -78,7 +78,8 @@ static bool
 map_page_has_all(const uint64 *words, uint32 first, uint32 last)
 {
 	uint64 head = PG_UINT64_MAX << first % BLOCKS_PER_WORD * BITS_PER_HEAPBLOCK;
-	uint64 tail = PG_UINT64_MAX >> (BLOCKS_PER_WORD - 1 - last % BLOCKS_PER_WORD) * BITS_PER_HEAPBLOCK;
+	uint64 tail =
+		PG_UINT64_MAX >> (BLOCKS_PER_WORD - 1 - last % BLOCKS_PER_WORD) * BITS_PER_HEAPBLOCK;
 	Size from = first / BLOCKS_PER_WORD;
 	Size to = last / BLOCKS_PER_WORD;
 	uint64 all = PG_UINT64_MAX;
@@ -106,8 +107,8 @@ sees_all(Visibility *visibility, int part, Range addresses, uint32 ndocs)
 		uint64 end = Min(last, start + BLOCKS_PER_MAP_PAGE - 1);
 
 		if (!VM_ALL_VISIBLE(checker->table, block, &checker->map) ||
-			!map_page_has_all((uint64 *) PageGetContents(BufferGetPage(checker->map)), block - start,
-							  end - start))
+			!map_page_has_all((uint64 *) PageGetContents(BufferGetPage(checker->map)),
+							  block - start, end - start))
 			return false;
 		block = end + 1;
 	}
@@ -177,7 +178,8 @@ corpus_open_views(Corpus *corpus)
 uint64
 corpus_with_visibility(Corpus *corpus, Snapshot snapshot, VisibleWork work, void *arg)
 {
-	Checker checker = {.visibility = {sees_all, keep_visible}, .corpus = corpus, .snapshot = snapshot};
+	Checker checker = {
+		.visibility = {sees_all, keep_visible}, .corpus = corpus, .snapshot = snapshot};
 	bool sound = false;
 
 	/* Rows that are never fetched leave no predicate locks of their own. */

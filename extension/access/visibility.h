@@ -41,7 +41,8 @@ typedef void (*VisibleWork)(Corpus *corpus, Visibility *visibility, void *arg);
  * Takes fresh views and does the work, again if a VACUUM made its answers unsound. Returns the
  * number of rows that were looked up in the tables.
  */
-extern uint64 corpus_with_visibility(Corpus *corpus, Snapshot snapshot, VisibleWork work, void *arg);
+extern uint64 corpus_with_visibility(Corpus *corpus, Snapshot snapshot, VisibleWork work,
+									 void *arg);
 
 /* Fetches the version of a row that a snapshot sees. */
 extern bool fetch_visible(IndexFetchTableData *fetch, int64 address, Snapshot snapshot,

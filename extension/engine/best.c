@@ -220,7 +220,8 @@ offer_batch(Best *best, const uint32 *docs, const int32 *scores, uint32 n)
 		if (!by_score)
 			read_key(best, k, docs, n, numbers, isnull);
 		for (uint32 i = 0; i < n; i++)
-			encode(key, !by_score && isnull[i], by_score ? scores[i] : numbers[i], strings[i] + word);
+			encode(key, !by_score && isnull[i], by_score ? scores[i] : numbers[i],
+				   strings[i] + word);
 		word += key_words(key);
 	}
 	for (uint32 i = 0; i < n; i++)

@@ -43,6 +43,7 @@ extern uint32 clause_read(const RankedClause *clause, Stretch stretch, int32 lea
  * Adds the clause's score, and keeps the candidates that then have at least so much. If it is
  * needed, they must also have the clause.
  */
-extern void clause_add(const RankedClause *clause, bool needed, int32 least, Candidates *candidates);
+extern void clause_add(const RankedClause *clause, bool needed, int32 least,
+					   Candidates *candidates);
 
 #endif

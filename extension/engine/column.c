@@ -43,7 +43,7 @@ column_add(ColumnWriter *writer, const int64 *numbers, uint32 n)
 		uint64 stored = (uint64) number - (uint64) range.min;
 		Range *zone = &writer->zones[writer->count++ / WINDOW_DOCS];
 
-		*zone = range_union(*zone, (Range){number, number});
+		*zone = range_cover(*zone, (Range){number, number});
 		memcpy(packed + used, &stored, sizeof(stored));
 		used += width;
 		if (used > sizeof(packed) - sizeof(stored) || i + 1 == n)
@@ -181,6 +181,6 @@ column_range(Column *column, uint32 lo, uint32 hi)
 		column->zones = zones;
 	}
 	for (uint32 i = lo / WINDOW_DOCS; i < Min(hi / WINDOW_DOCS, nwindows); i++)
-		range = range_union(range, column->zones[i]);
+		range = range_cover(range, column->zones[i]);
 	return range;
 }

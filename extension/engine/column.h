@@ -21,7 +21,7 @@ typedef struct Range
 #define EMPTY_RANGE ((Range){PG_INT64_MAX, PG_INT64_MIN})
 
 static inline Range
-range_union(Range a, Range b)
+range_cover(Range a, Range b)
 {
 	return (Range){Min(a.min, b.min), Max(a.max, b.max)};
 }

@@ -45,7 +45,8 @@ compile_span(Compiler *compiler, const Condition *text, const Span *span, int co
 	return node;
 }
 
-/* The documents that have enough of a span's words. Sets *enough if positions cannot rule any out. */
+/* The documents that have enough of a span's words. Sets *enough if positions cannot rule any out.
+ */
 static MatchNode *
 words_of_span(uint32 ndocs, SpanNode *node, bool *enough)
 {
@@ -71,7 +72,7 @@ compile_text(Compiler *compiler, const Condition *condition, Postings **words, T
 	MatchNode *nodes[MAX_COLUMNS];
 
 	text->columns = palloc(__builtin_popcount(condition->columns) * sizeof(TextColumn));
-	foreach_column(column, condition->columns)
+	foreach_column (column, condition->columns)
 	{
 		TextColumn *in = &text->columns[text->ncolumns];
 		Postings **next = words;

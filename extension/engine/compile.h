@@ -37,8 +37,8 @@ typedef struct Text
 {
 	int ncolumns;
 	TextColumn *columns;
-	MatchNode *node;	   /* the documents that have it */
-	bool required; /* as a clause: every match has it */
+	MatchNode *node; /* the documents that have it */
+	bool required;	 /* as a clause: every match has it */
 } Text;
 
 typedef struct Compiled
@@ -48,9 +48,9 @@ typedef struct Compiled
 	MatchNode *root;
 	int nclauses;
 	Text *clauses;
-	MatchNode *rest;		  /* what else must hold of a document with a clause, and every required one */
+	MatchNode *rest;   /* what else must hold of a document with a clause, and every required one */
 	bool needs_clause; /* no document matches without one */
-	Postings **words; /* laid out as the counts of Statistics */
+	Postings **words;  /* laid out as the counts of Statistics */
 } Compiled;
 
 extern Compiled *compile(const Question *question, Part part);

@@ -95,7 +95,8 @@ count_in_array(Tally *tally, const uint32 *docs, uint32 n)
 
 		read_property(tally->columns[k], tally->nulls[k], docs, n, numbers, isnull);
 		for (uint32 i = 0; i < n; i++)
-			codes[i] = codes[i] * size + Min(((uint32) numbers[i] - min) | -(uint32) isnull[i], size - 1);
+			codes[i] =
+				codes[i] * size + Min(((uint32) numbers[i] - min) | -(uint32) isnull[i], size - 1);
 	}
 	for (uint32 i = 0; i < n; i++)
 		tally->counters[codes[i]]++;
@@ -193,7 +194,8 @@ tally_end(Tally *tally, Compiled *compiled)
 static int
 compare_groups(const void *a, const void *b, void *order)
 {
-	return compare_properties(order, ((const CountedGroup *) a)->keys, ((const CountedGroup *) b)->keys);
+	return compare_properties(order, ((const CountedGroup *) a)->keys,
+							  ((const CountedGroup *) b)->keys);
 }
 
 static void
@@ -221,7 +223,8 @@ sees_all(Visibility *visibility, Compiled *compiled, int part, Stretch stretch)
 	Segment *segment = compiled->part.segment;
 	uint64 size = Min(stretch.hi, segment->ndocs) - stretch.lo;
 
-	return visibility->sees_all(visibility, part, column_range(&segment->rows, stretch.lo, stretch.hi),
+	return visibility->sees_all(visibility, part,
+								column_range(&segment->rows, stretch.lo, stretch.hi),
 								size * Min(compiled->root->reach, segment->ndocs) / segment->ndocs);
 }
 
@@ -229,7 +232,8 @@ static uint32
 list_visible(Visibility *visibility, Compiled *compiled, int part, Stretch stretch, bool all_seen,
 			 uint32 *docs)
 {
-	uint32 n = drop_excluded(compiled->part.excluded, docs, node_docs(compiled->root, stretch, docs));
+	uint32 n =
+		drop_excluded(compiled->part.excluded, docs, node_docs(compiled->root, stretch, docs));
 
 	if (all_seen || n == 0)
 		return n;
@@ -249,8 +253,8 @@ count_part(Search *search, int part, Visibility *visibility, Tally *tallies, int
 	const uint64 *excluded = compiled->part.excluded;
 	uint32 ndocs = compiled->part.segment->ndocs;
 	bool total_only = ntallies == 1 && tallies[0].grouping->columns.nkeys == 0;
-	bool all_seen = sees_all(visibility, compiled, part,
-							 (Stretch){0, windows_for(ndocs) * WINDOW_DOCS});
+	bool all_seen =
+		sees_all(visibility, compiled, part, (Stretch){0, windows_for(ndocs) * WINDOW_DOCS});
 	uint32 *docs = scratch_take();
 
 	if (total_only && all_seen && excluded == NULL && compiled->root->kind == NODE_LIST)
@@ -307,24 +311,33 @@ search_count(Search *search, Visibility *visibility, Grouping *groupings, int ng
 }
 
 void
-search_exclude(Search *search, int part, Visibility *visibility, uint64 *excluded)
+part_exclude(const Question *question, Part part, Visibility *visibility, int number,
+			 uint64 *excluded)
 {
-	Compiled *compiled = search_compiled(search, part);
-	uint32 ndocs = compiled->part.segment->ndocs;
+	Compiled *compiled = search_compiled(search_create(question, &part, 1), 0);
+	uint32 ndocs = part.segment->ndocs;
 	uint32 *docs = scratch_take();
 
 	for (uint32 lo = 0; lo < ndocs; lo += STRETCH_DOCS)
 	{
 		Stretch stretch = stretch_at(lo, STRETCH_DOCS, ndocs);
-		uint32 n = list_visible(visibility, compiled, part, stretch,
-								sees_all(visibility, compiled, part, stretch), docs);
+		bool seen = visibility == NULL || sees_all(visibility, compiled, number, stretch);
 
 		CHECK_FOR_INTERRUPTS();
-		docs[n] = PG_UINT32_MAX;
+		if (seen && node_is_everything(compiled->root))
+		{
+			if (part.excluded != NULL)
+				kernels->or_bits(excluded + lo / 64, (uint8 *) (part.excluded + lo / 64),
+								 stretch_words(stretch));
+			continue;
+		}
+		docs[list_visible(visibility, compiled, number, stretch, seen, docs)] = PG_UINT32_MAX;
 		for (uint32 doc = lo, i = 0; doc < Min(stretch.hi, ndocs); doc++)
 		{
-			excluded[doc / 64] |= (uint64) (docs[i] != doc) << doc % 64;
-			i += docs[i] == doc;
+			if (docs[i] == doc)
+				i++;
+			else
+				set_bit(excluded, doc);
 		}
 	}
 	lookup_release(&compiled->lookup);

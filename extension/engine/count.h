@@ -10,7 +10,8 @@
 /* Knows which rows of a part's table can be seen. */
 typedef struct Visibility
 {
-	/* True only if every row within the addresses can. It may give up if there are few documents. */
+	/* True only if every row within the addresses can. It may give up if there are few documents.
+	 */
 	bool (*sees_all)(struct Visibility *self, int part, Range addresses, uint32 ndocs);
 	/* Keeps the documents whose rows can. */
 	uint32 (*keep)(struct Visibility *self, int part, uint32 *docs, const int64 *addresses,
@@ -25,16 +26,18 @@ typedef struct CountedGroup
 
 typedef struct Grouping
 {
-	Order columns; /* with no keys, there is one group, even of nothing */
+	Order columns;		  /* with no keys, there is one group, even of nothing */
 	CountedGroup *groups; /* the result, in that order; zero these three to begin with */
 	Size ngroups;
 	Size capacity;
 } Grouping;
 
 /* Fills in several groupings from one pass over the matches. */
-extern void search_count(Search *search, Visibility *visibility, Grouping *groupings, int ngroupings);
+extern void search_count(Search *search, Visibility *visibility, Grouping *groupings,
+						 int ngroupings);
 
-/* Sets the bit of each document of a part that does not match, or cannot be seen. */
-extern void search_exclude(Search *search, int part, Visibility *visibility, uint64 *excluded);
+/* Sets the bit of each document that does not match or, if there is a visibility, is not seen. */
+extern void part_exclude(const Question *question, Part part, Visibility *visibility, int number,
+						 uint64 *excluded);
 
 #endif

@@ -46,7 +46,7 @@ extern void dictionary_open(Dictionary *dictionary, Source *source, DictionaryHe
 
 typedef struct DictionaryCursor
 {
-	bool valid;		/* it stands on a key, and the next three fields describe it */
+	bool valid; /* it stands on a key, and the next three fields describe it */
 	Bytes key;
 	ListRef list;
 	uint64 ordinal; /* past the last key, their number */

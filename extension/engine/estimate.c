@@ -102,7 +102,7 @@ condition_share(Lookup *lookup, const Condition *condition)
 		case CONDITION_NOT:
 			return 1 - condition_share(lookup, condition->children[0]);
 		case CONDITION_TEXT:
-			foreach_column(column, condition->columns)
+			foreach_column (column, condition->columns)
 			{
 				share = either(share, span_share(lookup, condition, condition->span, (int) column));
 			}

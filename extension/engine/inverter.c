@@ -79,8 +79,9 @@ static void
 allocate_slots(Inverter *inverter, int bits)
 {
 	inverter->slot_bits = bits;
-	inverter->slots_memory = MemoryContextAllocExtended(
-		inverter->context, (((Size) 1 << bits) + 1) * sizeof(Slot), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	inverter->slots_memory =
+		MemoryContextAllocExtended(inverter->context, (((Size) 1 << bits) + 1) * sizeof(Slot),
+								   MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 	inverter->slots = (Slot *) TYPEALIGN(sizeof(Slot), inverter->slots_memory);
 }
 
@@ -220,10 +221,9 @@ find_or_add_slot(Inverter *inverter, Key key, const char *text, Size at)
 
 	for (; slot->key.low != 0; slot = &inverter->slots[at])
 	{
-		if (slot->key.low == key.low &&
-			(key_is_long(key) && key_is_long(slot->key)
-				 ? bytes_equal(long_text(inverter, slot->key), sought)
-				 : slot->key.high == key.high))
+		if (slot->key.low == key.low && (key_is_long(key) && key_is_long(slot->key)
+											 ? bytes_equal(long_text(inverter, slot->key), sought)
+											 : slot->key.high == key.high))
 			return slot;
 		at = (at + 1) & (((Size) 1 << inverter->slot_bits) - 1);
 	}
@@ -302,7 +302,8 @@ add_tokens(Inverter *inverter, int column, const Token *tokens, int n, uint32 po
 	}
 	for (int i = 0; i < n; i++)
 	{
-		if (unlikely(((slots[i]->key.low ^ keys[i].low) | (slots[i]->key.high ^ keys[i].high)) != 0 ||
+		if (unlikely(((slots[i]->key.low ^ keys[i].low) | (slots[i]->key.high ^ keys[i].high)) !=
+						 0 ||
 					 key_is_long(keys[i])))
 			slots[i] =
 				find_or_add_slot(inverter, keys[i], tokens[i].plain, slots[i] - inverter->slots);
@@ -354,7 +355,7 @@ add_value(Inverter *inverter, int column, const ColumnValue *value)
 		add_words(inverter, column, data);
 	else if (kind == COLUMN_NUMBER)
 		inverter->ranges[column] =
-			range_union(inverter->ranges[column], (Range){value->number, value->number});
+			range_cover(inverter->ranges[column], (Range){value->number, value->number});
 	else
 	{
 		while (row_next_term(&data, &term, &position))
@@ -473,7 +474,8 @@ write_log(const Inverter *inverter, const Slot *slot, PostingsBuffer *out, Posti
 
 			if (unlikely(count >= WINDOW_DOCS) && !same)
 			{
-				postings_add(writer, &(PostingsBatch){count, out->docs, out->frequencies, out->gaps});
+				postings_add(writer,
+							 &(PostingsBatch){count, out->docs, out->frequencies, out->gaps});
 				ngaps = count = 0;
 			}
 			count += 1 + same;
@@ -543,7 +545,7 @@ inverter_write(Inverter *inverter, Sink *sink, bool draft)
 	Range addresses = EMPTY_RANGE;
 
 	for (uint32 i = 0; i < ndocs; i++)
-		addresses = range_union(addresses, (Range){inverter->addresses[i], inverter->addresses[i]});
+		addresses = range_cover(addresses, (Range){inverter->addresses[i], inverter->addresses[i]});
 	writer->header.rows = write_numbers(sink, inverter->addresses, ndocs, addresses);
 	for (int i = 0; i < inverter->layout->ncolumns; i++)
 	{

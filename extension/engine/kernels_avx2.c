@@ -121,8 +121,8 @@ accumulate(const uint8 *in, int width, uint32 n, uint32 base, uint32 *out)
 		__m256i sums = unpack_eight(&unpacker, in);
 
 		sums = _mm256_add_epi32(sums, _mm256_slli_epi64(sums, 32));
-		sums = _mm256_add_epi32(
-			sums, _mm256_blend_epi32(_mm256_setzero_si256(), _mm256_shuffle_epi32(sums, 0x55), 0xCC));
+		sums = _mm256_add_epi32(sums, _mm256_blend_epi32(_mm256_setzero_si256(),
+														 _mm256_shuffle_epi32(sums, 0x55), 0xCC));
 
 		__m256i halves = _mm256_shuffle_epi32(sums, 0xFF);
 		__m256i swapped = _mm256_permute2x128_si256(halves, halves, 0x01);

@@ -207,9 +207,9 @@ lookup_open(Lookup *lookup, bool with_positions)
 	MemoryContext previous = MemoryContextSwitchTo(lookup->context);
 	bool several = lookup->found.count > 1;
 	ListRef ref = several ? unite_found(lookup, with_positions) : lookup->found.lists[0];
-	Postings *list = postings_create(
-		several ? lookup->united->read_back(lookup->united) : lookup->segment->source,
-		lookup->segment->ndocs);
+	Postings *list = postings_create(several ? lookup->united->read_back(lookup->united)
+											 : lookup->segment->source,
+									 lookup->segment->ndocs);
 
 	postings_open(list, ref);
 	array_reserve(lookup->opened, lookup->capacity, lookup->nopened + 1);

@@ -15,7 +15,7 @@ typedef struct Lookup
 	DictionaryCursor terms;
 	Size most_lists; /* gives up after so many; for estimates only */
 
-	ListSet found;		/* by the last call */
+	ListSet found; /* by the last call */
 
 	Postings **opened;
 	Size nopened;

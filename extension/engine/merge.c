@@ -67,7 +67,8 @@ open_input(Input *input, const Part *part, uint32 base)
 	Size nwords = bitmap_size(part->segment->ndocs) / sizeof(uint64);
 	uint32 dropped = 0;
 
-	*input = (Input){part, base, NULL, postings_create(part->segment->source, part->segment->ndocs)};
+	*input =
+		(Input){part, base, NULL, postings_create(part->segment->source, part->segment->ndocs)};
 	if (part->excluded == NULL)
 		return;
 	input->dropped = palloc(nwords * sizeof(uint32));
@@ -106,7 +107,7 @@ merge_numbers(Merge *merge, int column)
 	{
 		const SegmentHeader *header = &merge->inputs[i].part->segment->header;
 
-		range = range_union(range, column == ROW_ADDRESSES ? header->rows.range
+		range = range_cover(range, column == ROW_ADDRESSES ? header->rows.range
 														   : header->fields[column].numbers.range);
 	}
 	column_begin(&out, merge->writer->sink, merge->ndocs, range);
@@ -182,8 +183,8 @@ copy_list(Merge *merge, const Input *input, ListRef list, bool has_positions)
 			renumber(input, buffer, has_positions);
 		for (uint32 i = 0; i < buffer->count; i++)
 			buffer->docs[i] += input->base;
-		postings_add(merge->writer->postings,
-					 &(PostingsBatch){buffer->count, buffer->docs, buffer->frequencies, buffer->gaps});
+		postings_add(merge->writer->postings, &(PostingsBatch){buffer->count, buffer->docs,
+															   buffer->frequencies, buffer->gaps});
 	}
 }
 

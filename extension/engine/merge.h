@@ -14,7 +14,8 @@ extern uint32 part_count(const Part *part);
  * Writes the parts' documents, of which there is at least one, in the same order. It needs a byte
  * for each document and word column, and otherwise little memory.
  */
-extern void merge_parts(const Part *parts, int nparts, const Layout *layout, Sink *sink, bool draft);
+extern void merge_parts(const Part *parts, int nparts, const Layout *layout, Sink *sink,
+						bool draft);
 
 /*
  * Given the documents that are excluded from a part by now, sets the bits of the merged segment's

@@ -54,7 +54,8 @@ node_join(NodeKind kind, uint32 ndocs, MatchNode **children, int nchildren)
 		if (child->kind != kind)
 			node->children[node->nchildren++] = child;
 		node->effort = Max(node->effort, child->effort);
-		node->reach = kind == NODE_AND ? Min(node->reach, child->reach) : node->reach + child->reach;
+		node->reach =
+			kind == NODE_AND ? Min(node->reach, child->reach) : node->reach + child->reach;
 	}
 	return node->nchildren == 1 ? node->children[0] : node;
 }

@@ -67,9 +67,9 @@ typedef struct Postings
 	Size skip_capacity;
 
 	/* The block in hand */
-	uint32 block;	 /* the one last sought */
-	bool loaded;	 /* what follows describes it */
-	uint32 count;	 /* over BLOCK_DOCS if it is bits */
+	uint32 block; /* the one last sought */
+	bool loaded;  /* what follows describes it */
+	uint32 count; /* over BLOCK_DOCS if it is bits */
 	const uint8 *bits;
 	const uint8 *frequencies; /* packed, less one */
 	int frequency_width;

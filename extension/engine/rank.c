@@ -204,7 +204,8 @@ rank_stretch(Ranker *ranker)
 	}
 
 	/* The condition supplies them if a match needs no clause, or if it has a rarer part. */
-	bool matched = (!compiled->needs_clause && ranker->bar <= 0) || compiled->root->reach * 2 < reach;
+	bool matched =
+		(!compiled->needs_clause && ranker->bar <= 0) || compiled->root->reach * 2 < reach;
 
 	if (matched)
 	{
@@ -270,7 +271,8 @@ rank_best(Compiled *compiled, const Scorer *scorer, Best *best, Work *work)
 }
 
 void
-rank_documents(Compiled *compiled, const Scorer *scorer, const uint32 *docs, uint32 n, int32 *scores)
+rank_documents(Compiled *compiled, const Scorer *scorer, const uint32 *docs, uint32 n,
+			   int32 *scores)
 {
 	/* With no bar, nothing is dropped, so the documents are left as they are. */
 	Candidates candidates = {unconstify(uint32 *, docs), scores, n};

@@ -84,7 +84,7 @@ scorer_create(const BoundQuery *query, const Statistics *statistics, const float
 	for (int i = 0; i < query->nclauses; i++)
 		scorer->weights[i] = (float) (scorer->weights[i] / scorer->unit);
 
-	foreach_column(i, columns)
+	foreach_column (i, columns)
 	{
 		scorer->column_weights[i] = column_weights != NULL ? column_weights[i] : 1;
 		scorer->average_lengths[i] =
@@ -104,7 +104,7 @@ scorer_score_row(const Scorer *scorer, Matcher *matcher)
 	{
 		float value = 0;
 
-		foreach_column(column, scorer->query->clauses[i].text->columns)
+		foreach_column (column, scorer->query->clauses[i].text->columns)
 		{
 			uint32 frequency = matcher_frequency(matcher, i, (int) column);
 

@@ -13,7 +13,7 @@
 #define ARRAY_SIZE ((STRETCH_DOCS + KERNEL_SLACK) * sizeof(uint64))
 
 /* Arrays that began at the same offset in a page would compete for the same cache sets. */
-#define STAGGER(i) ((Size) (i) * 7 % 64 * 64)
+#define STAGGER(i) ((Size) (i) *7 % 64 * 64)
 
 int scratch_taken;
 

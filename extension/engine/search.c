@@ -77,17 +77,6 @@ count_remaining(const Part *part, Postings *list)
 	return count;
 }
 
-static void
-add_all_lengths(const SegmentHeader *header, Statistics *statistics)
-{
-	statistics->ndocs += header->ndocs;
-	for (int i = 0; i < header->ncolumns; i++)
-	{
-		statistics->total_length[i] += header->fields[i].total_length;
-		statistics->with_words[i] += header->fields[i].with_words;
-	}
-}
-
 void
 search_add_statistics(Search *search, Statistics *statistics, bool exact)
 {
@@ -97,7 +86,7 @@ search_add_statistics(Search *search, Statistics *statistics, bool exact)
 		Postings **words = search_compiled(search, p)->words;
 
 		if (!exact)
-			add_all_lengths(&part->segment->header, statistics);
+			segment_add_lengths(part->segment, NULL, statistics);
 		for (int i = 0; i < statistics->nwords * statistics->ncolumns; i++)
 		{
 			if (words[i] != NULL)
@@ -108,35 +97,46 @@ search_add_statistics(Search *search, Statistics *statistics, bool exact)
 	}
 }
 
-void
-part_add_lengths(const Part *part, Statistics *statistics)
+static void
+add_window_lengths(Segment *segment, const uint32 *docs, uint32 n, Statistics *statistics)
 {
-	Segment *segment = part->segment;
 	const uint32 *lengths = norm_lengths();
-
-	add_all_lengths(&segment->header, statistics);
-	scratch_taken = 0;
-
-	uint32 *docs = scratch_take();
 	int64 *norms = scratch_take();
 
-	for (uint32 lo = 0; part->excluded != NULL && lo < segment->ndocs; lo += WINDOW_DOCS)
+	statistics->ndocs += n;
+	for (int c = 0; c < segment->header.ncolumns; c++)
 	{
-		uint32 n = kernels->list_bits((const uint8 *) part->excluded + lo / 8, WINDOW_WORDS, lo, docs);
+		if (segment->header.fields[c].kind != COLUMN_WORDS)
+			continue;
+		column_numbers(&segment->columns[c], docs, n, norms);
+		for (uint32 i = 0; i < n; i++)
+		{
+			statistics->total_length[c] += lengths[norms[i]];
+			statistics->with_words[c] += norms[i] > 0;
+		}
+	}
+	scratch_taken--;
+}
+
+void
+segment_add_lengths(Segment *segment, const uint64 *bits, Statistics *statistics)
+{
+	uint32 docs[WINDOW_DOCS + KERNEL_SLACK];
+
+	for (uint32 lo = 0; bits != NULL && lo < segment->ndocs; lo += WINDOW_DOCS)
+	{
+		uint32 n = kernels->list_bits((const uint8 *) bits + lo / 8, WINDOW_WORDS, lo, docs);
 
 		CHECK_FOR_INTERRUPTS();
-		statistics->ndocs -= n;
-		for (int c = 0; c < segment->header.ncolumns; c++)
-		{
-			if (segment->header.fields[c].kind != COLUMN_WORDS)
-				continue;
-			column_numbers(&segment->columns[c], docs, n, norms);
-			for (uint32 i = 0; i < n; i++)
-			{
-				statistics->total_length[c] -= lengths[norms[i]];
-				statistics->with_words[c] -= norms[i] > 0;
-			}
-		}
+		add_window_lengths(segment, docs, n, statistics);
+	}
+	if (bits != NULL)
+		return;
+	statistics->ndocs += segment->ndocs;
+	for (int i = 0; i < segment->header.ncolumns; i++)
+	{
+		statistics->total_length[i] += segment->header.fields[i].total_length;
+		statistics->with_words[i] += segment->header.fields[i].with_words;
 	}
 }
 
@@ -227,7 +227,8 @@ sort_best(Search *search, const Scorer *scorer, Best *best)
 	{
 		prospects[i].lo = i * STRETCH_DOCS;
 		if (by_column)
-			best_possible(best, stretch_at(prospects[i].lo, STRETCH_DOCS, ndocs), prospects[i].words);
+			best_possible(best, stretch_at(prospects[i].lo, STRETCH_DOCS, ndocs),
+						  prospects[i].words);
 	}
 	qsort(prospects, count, sizeof(Prospect), compare_prospects);
 	for (i = 0; i < count && (!by_column || best_admits(best, prospects[i].words)); i++)
@@ -299,7 +300,8 @@ complete_hits(Search *search, const Scorer *scorer, Hit *hits, Size count)
 		int64 *addresses = scratch_take();
 		int32 *scores = scratch_take();
 
-		for (n = 0; n < Min(count - from, STRETCH_DOCS) && hits[from + n].part == hits[from].part; n++)
+		for (n = 0; n < Min(count - from, STRETCH_DOCS) && hits[from + n].part == hits[from].part;
+			 n++)
 			docs[n] = hits[from + n].doc;
 		column_numbers(&compiled->part.segment->rows, docs, n, addresses);
 		for (Size i = 0; i < n; i++)

@@ -1,6 +1,7 @@
 /*
  * search.h
- *		Asks one question of several segments: which rows, the best rows, how many, how many of each.
+ *		Asks one question of several segments: which rows, the best rows, how many, how many of
+ *each.
  *
  * No call returns with a page in hand. Memory comes from the context that was current at
  * search_create, except for results, which come from the current one.
@@ -43,12 +44,12 @@ extern Compiled *search_compiled(Search *search, int part);
 
 /*
  * Adds the statistics of the parts. Unless exact, excluded documents count too, which costs
- * nothing. If exact, only the words' counts are added; part_add_lengths has the rest.
+ * nothing. If exact, only the words' counts are added; segment_add_lengths has the rest.
  */
 extern void search_add_statistics(Search *search, Statistics *statistics, bool exact);
 
-/* Adds the number and the lengths of a part's documents, but for excluded ones. */
-extern void part_add_lengths(const Part *part, Statistics *statistics);
+/* Adds the number and the lengths of the documents whose bit is set, or with no bits of all. */
+extern void segment_add_lengths(Segment *segment, const uint64 *bits, Statistics *statistics);
 
 /*
  * The next matches, in no useful order: some of one part, and 0 only at the end. The arrays hold

@@ -76,6 +76,7 @@ typedef struct Segment
 	Column rows;
 	Column *columns;
 	StemMap *maps; /* stored ones, and those derived since */
+	void *annex;   /* for whoever keeps more about it, in its context */
 	MemoryContext context;
 	SegmentHeader header;
 } Segment;

@@ -118,9 +118,10 @@ stem_words(Entries *entries, DictionaryCursor *cursor, Language *language, int c
 		Bytes stem = language_stem(language, word, buffers[0]);
 
 		/* A spelling's postings are among its plain form's, so it may have nothing to add. */
-		Bytes implied = space == SPACE_WORD
-							? word
-							: language_stem(language, breaker_plain_form(word, buffers[1]), buffers[2]);
+		Bytes implied =
+			space == SPACE_WORD
+				? word
+				: language_stem(language, breaker_plain_form(word, buffers[1]), buffers[2]);
 
 		if (!bytes_equal(stem, implied))
 			add_entry(entries, stem_key(column, stem, buffers[1]),
@@ -163,8 +164,8 @@ stems_of_segment(Segment *segment, Language *language)
 	}
 
 	/* The segment adopts the map only once it is whole. */
-	MemoryContext kept = AllocSetContextCreate(CurrentMemoryContext, "forage stem map",
-											   ALLOCSET_START_SMALL_SIZES);
+	MemoryContext kept =
+		AllocSetContextCreate(CurrentMemoryContext, "forage stem map", ALLOCSET_START_SMALL_SIZES);
 	MemoryContext work = AllocSetContextCreate(kept, "forage stemming", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext previous = MemoryContextSwitchTo(kept);
 	StemMap *map = palloc(sizeof(StemMap));

@@ -21,9 +21,8 @@ typedef struct MemoryStream
 void
 report_damage(const char *index_name, const char *what)
 {
-	ereport(ERROR,
-			(errcode(ERRCODE_INDEX_CORRUPTED), errmsg("index \"%s\" is damaged", index_name),
-			 errdetail_internal("%s", what), errhint("Rebuild it with REINDEX.")));
+	ereport(ERROR, (errcode(ERRCODE_INDEX_CORRUPTED), errmsg("index \"%s\" is damaged", index_name),
+					errdetail_internal("%s", what), errhint("Rebuild it with REINDEX.")));
 }
 
 void *

@@ -71,7 +71,8 @@ column_of_expression(IndexOptInfo *index, Node *expression, uint32 kinds)
 		return ALL_COLUMNS;
 	for (int i = 0; i < index->nkeycolumns; i++)
 	{
-		if (match_index_to_operand(expression, i, index) && (kinds & KIND(kind_of_column(index, i))))
+		if (match_index_to_operand(expression, i, index) &&
+			(kinds & KIND(kind_of_column(index, i))))
 			return i;
 	}
 	return NO_COLUMN;
@@ -278,13 +279,15 @@ keys_explain(CustomScanState *node, List *planned, Relation index, List *ancesto
 		const NameData *name = &shape_of(index)->fields.names[list_nth_oid(numbers, KEY_COLUMN)];
 
 		appendStringInfo(&out, "%s(%s ", i > 0 ? " AND " : "",
-						 list_nth_oid(numbers, KEY_STRATEGY) == STRATEGY_ROW_MATCH ? "*" : name->data);
+						 list_nth_oid(numbers, KEY_STRATEGY) == STRATEGY_ROW_MATCH ? "*"
+																				   : name->data);
 		if (flags & SK_ISNULL)
 			appendStringInfoString(&out, flags & SK_SEARCHNULL ? "IS NULL)" : "IS NOT NULL)");
 		else
-			appendStringInfo(&out, flags & SK_SEARCHARRAY ? "%s ANY (%s))" : "%s %s)",
-							 get_opname(list_nth_oid(numbers, KEY_OPERATOR)),
-							 deparse_expression(list_nth(plan->custom_exprs, i), context, true, false));
+			appendStringInfo(
+				&out, flags & SK_SEARCHARRAY ? "%s ANY (%s))" : "%s %s)",
+				get_opname(list_nth_oid(numbers, KEY_OPERATOR)),
+				deparse_expression(list_nth(plan->custom_exprs, i), context, true, false));
 	}
 	ExplainPropertyText("Index Cond", out.data, explain);
 }

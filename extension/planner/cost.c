@@ -85,7 +85,8 @@ match_selectivity(PlannerInfo *root, Node *value, Node *query)
 	foreach (cell, find_base_rel(root, varno)->indexlist)
 	{
 		IndexOptInfo *index = lfirst(cell);
-		int column = is_usable_index(index) ? column_of_expression(index, value, KIND(COLUMN_WORDS)) : NO_COLUMN;
+		int column = is_usable_index(index) ? column_of_expression(index, value, KIND(COLUMN_WORDS))
+											: NO_COLUMN;
 
 		if (column != NO_COLUMN)
 			return share_in_index(index, column, (Const *) query);
@@ -99,8 +100,8 @@ Datum
 forage_selectivity(PG_FUNCTION_ARGS)
 {
 	List *arguments = (List *) PG_GETARG_POINTER(2);
-	Selectivity selectivity =
-		match_selectivity((PlannerInfo *) PG_GETARG_POINTER(0), linitial(arguments), lsecond(arguments));
+	Selectivity selectivity = match_selectivity((PlannerInfo *) PG_GETARG_POINTER(0),
+												linitial(arguments), lsecond(arguments));
 
 	CLAMP_PROBABILITY(selectivity);
 	PG_RETURN_FLOAT8(selectivity);
@@ -114,7 +115,8 @@ key_has_postings(const IndexOptInfo *index, const PlannedKey *key)
 		return true;
 	if (key->flags & SK_ISNULL)
 		return (key->flags & SK_SEARCHNULL) != 0;
-	return key->strategy == BTEqualStrategyNumber && kind_of_column(index, key->column) != COLUMN_NUMBER;
+	return key->strategy == BTEqualStrategyNumber &&
+		   kind_of_column(index, key->column) != COLUMN_NUMBER;
 }
 
 SearchCost
@@ -134,8 +136,9 @@ estimate_search(PlannerInfo *root, IndexOptInfo *index, List *keys)
 		clauses = lappend(clauses, key->clause);
 		if (key_has_postings(index, key))
 		{
-			double found = index->tuples * clause_selectivity(root, (Node *) key->clause,
-															  (int) index->rel->relid, JOIN_INNER, NULL);
+			double found =
+				index->tuples * clause_selectivity(root, (Node *) key->clause,
+												   (int) index->rel->relid, JOIN_INNER, NULL);
 
 			postings += found;
 			candidates = Min(candidates, found);
@@ -147,14 +150,15 @@ estimate_search(PlannerInfo *root, IndexOptInfo *index, List *keys)
 
 	/* With no key at all, the documents are listed all the same. */
 	double numbers = candidates * Max(ntests, keys == NIL);
-	Selectivity selectivity = clauselist_selectivity(root, add_predicate_to_index_quals(index, clauses),
-													 (int) index->rel->relid, JOIN_INNER, NULL);
+	Selectivity selectivity =
+		clauselist_selectivity(root, add_predicate_to_index_quals(index, clauses),
+							   (int) index->rel->relid, JOIN_INNER, NULL);
 
-	return (SearchCost){
-		.startup = list_length(keys) * LOOKUP_COST * cpu_operator_cost,
-		.run = (postings * POSTING_COST + numbers * NUMBER_COST) * cpu_operator_cost +
-			   (postings + numbers) * POSTING_SIZE / BLCKSZ * sequential_cost,
-		.rows = clamp_row_est(selectivity * index->rel->tuples)};
+	return (SearchCost){.startup = list_length(keys) * LOOKUP_COST * cpu_operator_cost,
+						.run =
+							(postings * POSTING_COST + numbers * NUMBER_COST) * cpu_operator_cost +
+							(postings + numbers) * POSTING_SIZE / BLCKSZ * sequential_cost,
+						.rows = clamp_row_est(selectivity * index->rel->tuples)};
 }
 
 Cost
@@ -178,8 +182,8 @@ estimate_fetches(PlannerInfo *root, IndexOptInfo *index, double rows, bool scatt
 }
 
 void
-estimate_index_cost(PlannerInfo *root, IndexPath *path, double loop_count, Cost *startup, Cost *total,
-					Selectivity *selectivity, double *correlation, double *pages)
+estimate_index_cost(PlannerInfo *root, IndexPath *path, double loop_count, Cost *startup,
+					Cost *total, Selectivity *selectivity, double *correlation, double *pages)
 {
 	IndexOptInfo *index = path->indexinfo;
 	List *keys = NIL;

@@ -9,9 +9,9 @@
 #include "nodes/pathnodes.h"
 
 /* The access method's amcostestimate. */
-extern void estimate_index_cost(PlannerInfo *root, IndexPath *path, double loop_count, Cost *startup,
-								Cost *total, Selectivity *selectivity, double *correlation,
-								double *pages);
+extern void estimate_index_cost(PlannerInfo *root, IndexPath *path, double loop_count,
+								Cost *startup, Cost *total, Selectivity *selectivity,
+								double *correlation, double *pages);
 
 typedef struct SearchCost
 {

@@ -9,7 +9,7 @@
 
 #include "access/genam.h"
 #include "catalog/partition.h"
-#include "executor/nodeHash.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
@@ -119,7 +119,8 @@ take_groupings(Offer *offer)
 			return false;
 		references = lappend_int(references, (int) reference);
 		columns = lappend_int(columns, column);
-		add_output(offer, grouped_expression(offer, reference), OUTPUT_COLUMN, list_make1_int(column));
+		add_output(offer, grouped_expression(offer, reference), OUTPUT_COLUMN,
+				   list_make1_int(column));
 	}
 	foreach (cell, query->groupingSets != NIL ? query->groupingSets : list_make1(references))
 	{
@@ -131,7 +132,8 @@ take_groupings(Offer *offer)
 		for (int i = 0; i < list_length(set); i++)
 			expressions = lappend(expressions, grouped_expression(offer, list_nth_int(set, i)));
 		offer->groupings = lappend(offer->groupings, grouped_columns(offer, set));
-		offer->groups += set ? estimate_num_groups(offer->root, expressions, offer->rows, NULL, NULL) : 1;
+		offer->groups +=
+			set ? estimate_num_groups(offer->root, expressions, offer->rows, NULL, NULL) : 1;
 		offer->cost += offer->rows * list_length(set) * GROUPING_COST * cpu_operator_cost;
 	}
 	return offer->groups * 2 * sizeof(CountedGroup) <= (double) get_hash_memory_limit();
@@ -152,7 +154,8 @@ lacks_output(Node *node, Offer *offer)
 	}
 	if (IsA(node, GroupingFunc))
 	{
-		add_output(offer, node, OUTPUT_GROUPING, grouped_columns(offer, ((GroupingFunc *) node)->refs));
+		add_output(offer, node, OUTPUT_GROUPING,
+				   grouped_columns(offer, ((GroupingFunc *) node)->refs));
 		return false;
 	}
 	return IsA(node, Var) || IsA(node, PlaceHolderVar) ||
@@ -182,8 +185,9 @@ take_index(Offer *offer, IndexOptInfo *index)
 
 	offer->indexes = lappend_oid(offer->indexes, index->indexoid);
 	offer->rows += cost.rows;
-	offer->cost += cost.startup + cost.run +
-				   estimate_fetches(offer->root, index, cost.rows * (1 - index->rel->allvisfrac), false);
+	offer->cost +=
+		cost.startup + cost.run +
+		estimate_fetches(offer->root, index, cost.rows * (1 - index->rel->allvisfrac), false);
 	return true;
 }
 
@@ -250,8 +254,8 @@ offer_index(PlannerInfo *root, List *tables, IndexOptInfo *first, RelOptInfo *ou
 	custom->path.pathtype = T_CustomScan;
 	custom->path.parent = output;
 	custom->path.pathtarget = output->reltarget;
-	custom->path.rows =
-		clamp_row_est(offer.groups * clauselist_selectivity(root, (List *) having, 0, JOIN_INNER, NULL));
+	custom->path.rows = clamp_row_est(
+		offer.groups * clauselist_selectivity(root, (List *) having, 0, JOIN_INNER, NULL));
 	custom->path.startup_cost = offer.cost;
 	custom->path.total_cost = offer.cost + offer.groups * cpu_tuple_cost;
 	add_path(output, &custom->path);

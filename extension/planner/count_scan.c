@@ -61,22 +61,26 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 		/* The table is in the range table, and so locked already. */
 		member->index = index_open(lfirst_oid(cell), AccessShareLock);
 		member->table = table_open(member->index->rd_index->indrelid, NoLock);
-		if (!RelationIsScannable(member->table) && !(flags & (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_WITH_NO_DATA)))
+		if (!RelationIsScannable(member->table) &&
+			!(flags & (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_WITH_NO_DATA)))
 			ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 							errmsg("materialized view \"%s\" has not been populated",
 								   RelationGetRelationName(member->table)),
 							errhint("Use the REFRESH MATERIALIZED VIEW command.")));
 	}
-	scan->arguments = ExecInitExprList(((CustomScan *) node->ss.ps.plan)->custom_exprs, &node->ss.ps);
+	scan->arguments =
+		ExecInitExprList(((CustomScan *) node->ss.ps.plan)->custom_exprs, &node->ss.ps);
 	scan->ngroupings = list_length(planned(scan, COUNT_GROUPINGS));
-	scan->context = AllocSetContextCreate(CurrentMemoryContext, "forage count", ALLOCSET_DEFAULT_SIZES);
+	scan->context =
+		AllocSetContextCreate(CurrentMemoryContext, "forage count", ALLOCSET_DEFAULT_SIZES);
 }
 
 static void
 count_groups(Corpus *corpus, Visibility *visibility, void *arg)
 {
 	CountScan *scan = arg;
-	Search *search = search_create(&(Question){.query = &scan->query}, corpus->parts, corpus->nparts);
+	Search *search =
+		search_create(&(Question){.query = &scan->query}, corpus->parts, corpus->nparts);
 
 	scan->groupings = palloc0(scan->ngroupings * sizeof(Grouping));
 	for (int i = 0; i < scan->ngroupings; i++)
@@ -103,8 +107,8 @@ count_all(CountScan *scan)
 		list_length(keys));
 	for (int i = 0; i < scan->corpus.count; i++)
 		pgstat_count_index_scan(scan->corpus.members[i].index);
-	scan->fetches +=
-		corpus_with_visibility(&scan->corpus, scan->node.ss.ps.state->es_snapshot, count_groups, scan);
+	scan->fetches += corpus_with_visibility(&scan->corpus, scan->node.ss.ps.state->es_snapshot,
+											count_groups, scan);
 	MemoryContextSwitchTo(previous);
 }
 
@@ -134,7 +138,8 @@ output_of(const CountScan *scan, const List *output, const Grouping *grouping,
 		const Property *key = find_key(grouping, group, lsecond_int(output));
 
 		*isnull = key == NULL || key->isnull;
-		return *isnull ? 0 : field_datum(fields_of(scan), lsecond_int(output), key->number, key->term);
+		return *isnull ? 0
+					   : field_datum(fields_of(scan), lsecond_int(output), key->number, key->term);
 	}
 	for (int i = 1; i < list_length(output); i++)
 		ungrouped = ungrouped << 1 | (find_key(grouping, group, list_nth_int(output, i)) == NULL);
@@ -156,11 +161,13 @@ next_tuple(ScanState *node)
 		if (scan->group == grouping->ngroups)
 			continue;
 
-		MemoryContext previous = MemoryContextSwitchTo(node->ps.ps_ExprContext->ecxt_per_tuple_memory);
+		MemoryContext previous =
+			MemoryContextSwitchTo(node->ps.ps_ExprContext->ecxt_per_tuple_memory);
 
 		for (int i = 0; i < slot->tts_tupleDescriptor->natts; i++)
-			slot->tts_values[i] = output_of(scan, list_nth(planned(scan, COUNT_OUTPUTS), i), grouping,
-											&grouping->groups[scan->group], &slot->tts_isnull[i]);
+			slot->tts_values[i] =
+				output_of(scan, list_nth(planned(scan, COUNT_OUTPUTS), i), grouping,
+						  &grouping->groups[scan->group], &slot->tts_isnull[i]);
 		MemoryContextSwitchTo(previous);
 		scan->group++;
 		return ExecStoreVirtualTuple(slot);

@@ -70,7 +70,8 @@ create_site(FmgrInfo *function, Oid index_id, int column, Oid row_type)
 		site->row_type = row_type;
 		site->info = BuildIndexInfo(index);
 		site->estate = CreateExecutorState();
-		site->slot = MakeSingleTupleTableSlot(lookup_rowtype_tupdesc_copy(row_type, -1), &TTSOpsHeapTuple);
+		site->slot =
+			MakeSingleTupleTableSlot(lookup_rowtype_tupdesc_copy(row_type, -1), &TTSOpsHeapTuple);
 		GetPerTupleExprContext(site->estate)->ecxt_scantuple = site->slot;
 	}
 	index_close(index, NoLock);

@@ -76,7 +76,8 @@ add_index_paths(PlannerInfo *root, IndexOptInfo *index, List *clauses, Relids ou
 		Path *path = (Path *) create_index_path(root, index, clauses, NIL, NIL, NIL,
 												ForwardScanDirection, false, outer, loops, false);
 
-		add_path(rel, bitmap ? (Path *) create_bitmap_heap_path(root, rel, path, outer, loops, 0) : path);
+		add_path(rel, bitmap ? (Path *) create_bitmap_heap_path(root, rel, path, outer, loops, 0)
+							 : path);
 	}
 }
 
@@ -103,10 +104,12 @@ add_row_paths(PlannerInfo *root, IndexOptInfo *index)
 	foreach (cell, rel->joininfo)
 	{
 		RestrictInfo *join = lfirst(cell);
-		PlannedKey *key = join_clause_is_movable_to(join, rel) ? match_clause(root, index, join) : NULL;
+		PlannedKey *key =
+			join_clause_is_movable_to(join, rel) ? match_clause(root, index, join) : NULL;
 
 		if (key != NULL && key->strategy == STRATEGY_ROW_MATCH)
-			add_index_paths(root, index, lappend(list_copy(clauses), index_clause_for(root, index, key)),
+			add_index_paths(root, index,
+							lappend(list_copy(clauses), index_clause_for(root, index, key)),
 							bms_difference(join->clause_relids, rel->relids));
 	}
 }
@@ -122,12 +125,14 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index varno, RangeTblEntry *e
 	{
 		IndexOptInfo *index = lfirst(cell);
 
-		if (!is_usable_index(index) || entry->inh || entry->tablesample != NULL || IS_DUMMY_REL(rel))
+		if (!is_usable_index(index) || entry->inh || entry->tablesample != NULL ||
+			IS_DUMMY_REL(rel))
 			continue;
 		add_row_paths(root, index);
 
 		/* Rows that are locked or changed may have to be checked again, as other scans can. */
-		if (enable_custom_scan && root->rowMarks == NIL && root->parse->resultRelation != (int) varno &&
+		if (enable_custom_scan && root->rowMarks == NIL &&
+			root->parse->resultRelation != (int) varno &&
 			(root->parse->commandType == CMD_SELECT || root->parse->commandType == CMD_INSERT))
 			add_search_paths(root, index);
 	}

@@ -72,7 +72,8 @@ take_score(Offer *offer, Node *expression)
 		const PlannedKey *key = lfirst(cell);
 
 		if (!is_match_strategy(key->strategy) ||
-			(key->strategy == STRATEGY_ROW_MATCH ? ALL_COLUMNS : key->column) != offer->score_column)
+			(key->strategy == STRATEGY_ROW_MATCH ? ALL_COLUMNS : key->column) !=
+				offer->score_column)
 			continue;
 		never_null = true;
 		if (key->flags == 0 && equal(key->argument, call.query))
@@ -117,7 +118,8 @@ sort_column(Offer *offer, const PathKey *pathkey, Node *expression)
 		return NO_COLUMN;
 
 	Relation index = index_open(offer->index->indexoid, NoLock);
-	bool sortable = field_is_sortable(&shape_of(index)->fields, column, pathkey->pk_eclass->ec_collation);
+	bool sortable =
+		field_is_sortable(&shape_of(index)->fields, column, pathkey->pk_eclass->ec_collation);
 
 	index_close(index, NoLock);
 	return sortable ? column : NO_COLUMN;
@@ -144,9 +146,9 @@ take_order(Offer *offer)
 		}
 		if (column == NO_COLUMN || list_length(offer->order) == MAX_SORT_KEYS)
 			return;
-		offer->order = lappend(offer->order,
-							   list_make3_int(column, pathkey->pk_strategy == BTGreaterStrategyNumber,
-											  pathkey->pk_nulls_first));
+		offer->order = lappend(
+			offer->order, list_make3_int(column, pathkey->pk_strategy == BTGreaterStrategyNumber,
+										 pathkey->pk_nulls_first));
 	}
 }
 
@@ -156,8 +158,9 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target_l
 {
 	CustomScan *plan = makeNode(CustomScan);
 	List *private = path->custom_private;
-	List *others = list_concat_unique(list_copy(list_nth(private, PATH_OTHERS)),
-									  path->path.param_info ? path->path.param_info->ppi_clauses : NIL);
+	List *others =
+		list_concat_unique(list_copy(list_nth(private, PATH_OTHERS)),
+						   path->path.param_info ? path->path.param_info->ppi_clauses : NIL);
 	List *items = NIL;
 	ListCell *cell;
 
@@ -170,8 +173,8 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target_l
 	plan->custom_private = list_truncate(list_copy(private), PATH_EXPRESSIONS);
 	plan->custom_exprs = list_nth(private, PATH_EXPRESSIONS);
 
-	foreach (cell, pull_var_clause((Node *) list_make3(path->path.pathtarget->exprs, rel->reltarget->exprs,
-													   plan->scan.plan.qual),
+	foreach (cell, pull_var_clause((Node *) list_make3(path->path.pathtarget->exprs,
+													   rel->reltarget->exprs, plan->scan.plan.qual),
 								   PVC_RECURSE_PLACEHOLDERS))
 	{
 		if (lfirst_node(Var, cell)->varno == (int) rel->relid)
@@ -181,7 +184,8 @@ create_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target_l
 		items = lappend(items, list_nth(private, PATH_SCORE));
 
 	/* An empty list would stand for the table's own row. */
-	plan->custom_scan_tlist = add_to_flat_tlist(NIL, items ? items : list_make1(makeBoolConst(true, true)));
+	plan->custom_scan_tlist =
+		add_to_flat_tlist(NIL, items ? items : list_make1(makeBoolConst(true, true)));
 	return (Plan *) plan;
 }
 
@@ -209,7 +213,8 @@ batch_factor(const Offer *offer, double found)
 		return 0;
 
 	/* An incremental sort must see past the last row's ties. */
-	if (offer->others != NIL || !alone || list_length(offer->order) < list_length(root->query_pathkeys))
+	if (offer->others != NIL || !alone ||
+		list_length(offer->order) < list_length(root->query_pathkeys))
 		return (int) Min(2 * factor, MAX_BATCH_FACTOR - 2) + 2;
 	return 1;
 }
@@ -230,11 +235,11 @@ add_search_path(const Offer *offer, SearchCost cost, bool ordered)
 		expressions = lappend(expressions, offer->scored_query);
 	if (ordered)
 		expressions = list_concat(expressions, limit_expressions(root->parse));
-	custom->custom_private = list_make5(
-		keys, ordered ? offer->order : NIL,
-		list_make4_int((int) offer->index->indexoid, offer->score_column, offer->score_key,
-					   batch_factor(offer, cost.rows)),
-		expressions, offer->others);
+	custom->custom_private =
+		list_make5(keys, ordered ? offer->order : NIL,
+				   list_make4_int((int) offer->index->indexoid, offer->score_column,
+								  offer->score_key, batch_factor(offer, cost.rows)),
+				   expressions, offer->others);
 	custom->custom_private = lappend(custom->custom_private, offer->score);
 	custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	custom->methods = &methods;

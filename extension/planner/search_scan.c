@@ -125,15 +125,17 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 	}
 	scan->row = table_slot_create(node->ss.ss_currentRelation, &estate->es_tupleTable);
 	scan->fetch = table_index_fetch_begin(node->ss.ss_currentRelation);
-	scan->context = AllocSetContextCreate(CurrentMemoryContext, "forage scan", ALLOCSET_DEFAULT_SIZES);
-	scan->batch_context = AllocSetContextCreate(CurrentMemoryContext, "forage batch", ALLOCSET_DEFAULT_SIZES);
+	scan->context =
+		AllocSetContextCreate(CurrentMemoryContext, "forage scan", ALLOCSET_DEFAULT_SIZES);
+	scan->batch_context =
+		AllocSetContextCreate(CurrentMemoryContext, "forage batch", ALLOCSET_DEFAULT_SIZES);
 }
 
 static int
 first_limit_argument(const SearchScan *scan)
 {
-	return list_length(scan->keys) +
-		   (scan_number(scan, SCAN_SCORE_COLUMN) != NO_COLUMN && scan_number(scan, SCAN_SCORE_KEY) < 0);
+	return list_length(scan->keys) + (scan_number(scan, SCAN_SCORE_COLUMN) != NO_COLUMN &&
+									  scan_number(scan, SCAN_SCORE_KEY) < 0);
 }
 
 static Size
@@ -145,7 +147,7 @@ first_batch_size(SearchScan *scan, const View *view)
 
 	if (factor == 0)
 		return MAX_BATCH;
-	for_each_from(cell, scan->arguments, first_limit_argument(scan))
+	for_each_from (cell, scan->arguments, first_limit_argument(scan))
 	{
 		bool isnull;
 		Datum count = ExecEvalExpr(lfirst(cell), scan->node.ss.ps.ps_ExprContext, &isnull);
@@ -189,10 +191,12 @@ create_scorer(SearchScan *scan, Statement *statement, const Kql *query)
 	int column = scan_number(scan, SCAN_SCORE_COLUMN);
 	ScoreCall call;
 
-	score_call_parse((Node *) llast_node(TargetEntry, scan_plan(scan)->custom_scan_tlist)->expr, &call);
+	score_call_parse((Node *) llast_node(TargetEntry, scan_plan(scan)->custom_scan_tlist)->expr,
+					 &call);
 
 	bool own = call.index == RelationGetRelid(scan->index) && call.column == column;
-	Scorer *scorer = statement_scorer(statement, call.index, call.column, query, own ? scan->search : NULL);
+	Scorer *scorer =
+		statement_scorer(statement, call.index, call.column, query, own ? scan->search : NULL);
 
 	if (call.column != column)
 	{
@@ -211,8 +215,9 @@ begin_search(SearchScan *scan)
 	int nkeys = list_length(scan->keys);
 	ScanKeyData *keys = keys_evaluate(scan->keys, scan->arguments, scan->node.ss.ps.ps_ExprContext);
 	Kql *scored = scan->scoring ? take_scored_query(scan, keys, &nkeys) : NULL;
-	BoundQuery *query = scored != NULL ? kql_bind(scored, fields, scan_number(scan, SCAN_SCORE_COLUMN))
-									   : palloc0(sizeof(BoundQuery));
+	BoundQuery *query = scored != NULL
+							? kql_bind(scored, fields, scan_number(scan, SCAN_SCORE_COLUMN))
+							: palloc0(sizeof(BoundQuery));
 	Question question = {.query = query};
 
 	/* A query that is only scored selects nothing. */
@@ -261,7 +266,8 @@ find_in_no_order(SearchScan *scan)
 {
 	scan->addresses = palloc(UNORDERED_BATCH * sizeof(int64));
 	scan->scores = scan->scorer != NULL ? palloc(UNORDERED_BATCH * sizeof(int32)) : NULL;
-	scan->count = search_next(scan->search, scan->scorer, UNORDERED_BATCH, scan->addresses, scan->scores);
+	scan->count =
+		search_next(scan->search, scan->scorer, UNORDERED_BATCH, scan->addresses, scan->scores);
 	scan->exhausted = scan->count == 0;
 }
 
@@ -307,7 +313,8 @@ fill_tuple(SearchScan *scan, Size hit)
 	}
 	if (scan->score_place >= 0 && scan->scorer != NULL)
 	{
-		slot->tts_values[scan->score_place] = Float8GetDatum(scan->scores[hit] * scan->scorer->unit);
+		slot->tts_values[scan->score_place] =
+			Float8GetDatum(scan->scores[hit] * scan->scorer->unit);
 		slot->tts_isnull[scan->score_place] = false;
 	}
 	slot->tts_tid = scan->row->tts_tid;
@@ -327,7 +334,8 @@ next_tuple(ScanState *node)
 
 		CHECK_FOR_INTERRUPTS();
 		pgstat_count_index_tuples(scan->index, 1);
-		if (fetch_visible(scan->fetch, scan->addresses[hit], node->ps.state->es_snapshot, scan->row))
+		if (fetch_visible(scan->fetch, scan->addresses[hit], node->ps.state->es_snapshot,
+						  scan->row))
 		{
 			pgstat_count_heap_fetch(scan->index);
 			return fill_tuple(scan, hit);
@@ -383,10 +391,12 @@ explain_order(const SearchScan *scan, ExplainState *explain)
 		bool by_score = key->column == SORT_BY_SCORE;
 		const char *nulls = key->nulls_first ? " NULLS FIRST" : " NULLS LAST";
 
-		keys = lappend(keys, psprintf("%s%s%s",
-									  by_score ? "score" : shape_of(scan->index)->fields.names[key->column].data,
-									  key->descending ? " DESC" : "",
-									  by_score || key->nulls_first == key->descending ? "" : nulls));
+		keys =
+			lappend(keys, psprintf("%s%s%s",
+								   by_score ? "score"
+											: shape_of(scan->index)->fields.names[key->column].data,
+								   key->descending ? " DESC" : "",
+								   by_score || key->nulls_first == key->descending ? "" : nulls));
 	}
 	if (keys != NIL)
 		ExplainPropertyList("Order By", keys, explain);

@@ -63,7 +63,7 @@ statement_of(MemoryContext executor)
 	Statement *statement;
 	dlist_iter iterator;
 
-	dlist_foreach(iterator, &statements)
+	dlist_foreach (iterator, &statements)
 	{
 		statement = dlist_container(Statement, link, iterator.cur);
 		if (statement->executor != executor)
@@ -134,8 +134,8 @@ statement_view(Statement *statement, Relation index)
 static void
 gather_statistics(Statement *statement, Relation index, Fixed *fixed, const BoundQuery *query)
 {
-	MemoryContext work = AllocSetContextCreate(CurrentMemoryContext, "forage statistics",
-											   ALLOCSET_DEFAULT_SIZES);
+	MemoryContext work =
+		AllocSetContextCreate(CurrentMemoryContext, "forage statistics", ALLOCSET_DEFAULT_SIZES);
 	ListCell *cell;
 
 	foreach (cell, leaf_indexes(index, AccessShareLock))
@@ -184,7 +184,8 @@ statement_scorer(Statement *statement, Oid index_id, int column, const Kql *quer
 {
 	Relation index = index_open(index_id, search != NULL ? NoLock : AccessShareLock);
 	const Fields *fields = &shape_of(index)->fields;
-	const BoundQuery *bound = search != NULL ? search->question.query : kql_bind(query, fields, column);
+	const BoundQuery *bound =
+		search != NULL ? search->question.query : kql_bind(query, fields, column);
 	const Statistics *statistics;
 
 	if (search != NULL)
@@ -197,8 +198,8 @@ statement_scorer(Statement *statement, Oid index_id, int column, const Kql *quer
 	else
 		statistics = shared_statistics(statement, index, column, query, bound);
 
-	Scorer *scorer = scorer_create(bound, statistics,
-								   column == ALL_COLUMNS ? fixed_for(statement, index)->weights : NULL);
+	Scorer *scorer = scorer_create(
+		bound, statistics, column == ALL_COLUMNS ? fixed_for(statement, index)->weights : NULL);
 
 	index_close(index, NoLock);
 	return scorer;

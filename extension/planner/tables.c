@@ -35,8 +35,8 @@ whole_row_of(Node *node)
 bool
 index_is_within(Oid index, Oid ancestor)
 {
-	return index == ancestor ||
-		   (get_rel_relispartition(index) && list_member_oid(get_partition_ancestors(index), ancestor));
+	return index == ancestor || (get_rel_relispartition(index) &&
+								 list_member_oid(get_partition_ancestors(index), ancestor));
 }
 
 /* The table's valid forage indexes, oldest first. They stay locked. */

@@ -114,8 +114,8 @@ static Node *
 resolve_branches(Node *branch, AttrNumber attribute, const Scope *scope, Origin *origin)
 {
 	if (IsA(branch, RangeTblRef))
-		return resolve_in((Node *) makeVar(((RangeTblRef *) branch)->rtindex, attribute, TEXTOID, -1,
-										   InvalidOid, 0),
+		return resolve_in((Node *) makeVar(((RangeTblRef *) branch)->rtindex, attribute, TEXTOID,
+										   -1, InvalidOid, 0),
 						  scope, origin);
 
 	Node *left = resolve_branches(((SetOperationStmt *) branch)->larg, attribute, scope, origin);
@@ -199,9 +199,9 @@ trace(const PlannerInfo *root, ScoreCall *call)
 		call->index = whole_row_of(value) ? index_for_row_type(exprType(value)) : InvalidOid;
 	}
 	else
-		call->index = index_for_column(origin.table->relid,
-									   IsA(value, Var) ? value : eval_const_expressions(NULL, value),
-									   origin.conditions, &call->column);
+		call->index = index_for_column(
+			origin.table->relid, IsA(value, Var) ? value : eval_const_expressions(NULL, value),
+			origin.conditions, &call->column);
 	return OidIsValid(call->index);
 }
 
@@ -239,8 +239,8 @@ forage_score_support(PG_FUNCTION_ARGS)
 
 	Const *index = makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(call.index),
 							 false, true);
-	Const *column = makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(call.column + 1),
-							  false, true);
+	Const *column = makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
+							  Int32GetDatum(call.column + 1), false, true);
 
 	PG_RETURN_POINTER(makeFuncExpr(traced_form(original->funcid), FLOAT8OID,
 								   list_make4(call.value, call.query, index, column), InvalidOid,

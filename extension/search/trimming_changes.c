@@ -23,6 +23,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "search/snapshot_serial.h"
 #include "search/trimming_changes.h"
 
 /* The layout of a row of forage.trimming_changes. */
@@ -41,31 +42,17 @@ typedef struct SavedCounts
 	struct SavedCounts *outer;
 } SavedCounts;
 
-/* With the lists of running transactions, this decides what a snapshot sees. */
-typedef struct SnapshotKey
-{
-	TransactionId xmin;
-	TransactionId xmax;
-	uint32 xcnt;
-	int32 subxcnt;
-	TransactionId own_xid;			 /* this and the rest are zero until we write */
-	SubTransactionId subtransaction; /* differs after a rollback to a savepoint */
-	CommandId command;
-} SnapshotKey;
-
 static Counts own;			   /* the current transaction's changes */
 static SavedCounts *own_saved; /* innermost first */
 
 /* What the previous call of trimming_changes() saw. */
 static struct
 {
-	Oid table;					  /* invalid to start over; differs after DROP EXTENSION */
-	Counts committed;			  /* sums over the table */
-	Counts own;					  /* of the transaction that was current */
-	TransactionId assumed_xid;	  /* ours, since committed, whose ACLs are counted in committed */
-	bool same_snapshot_is_enough; /* false once we have changed something */
-	SnapshotKey key;
-	TransactionId *running; /* the snapshot's xip, then its subxip */
+	Oid table;				   /* invalid to start over; differs after DROP EXTENSION */
+	Counts committed;		   /* sums over the table */
+	Counts own;				   /* of the transaction that was current */
+	TransactionId assumed_xid; /* ours, since committed, whose ACLs are counted in committed */
+	uint64 snapshot;		   /* its serial number; 0 once we have changed something */
 } seen;
 
 static Oid
@@ -177,7 +164,7 @@ at_transaction_event(XactEvent event, void *arg)
 	}
 	if (seen.own.acls_added > 0 || seen.own.acl_removals > 0)
 		seen.table = InvalidOid;
-	seen.same_snapshot_is_enough = false;
+	seen.snapshot = 0;
 	own = (Counts){0};
 	own_saved = NULL;
 }
@@ -235,51 +222,10 @@ forage_count_trimming_change(PG_FUNCTION_ARGS)
 		own.acls_added++;
 	else
 		own.acl_removals++;
-	seen.same_snapshot_is_enough = false;
+	seen.snapshot = 0;
 
 	return PointerGetDatum(TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ? trigger->tg_newtuple
 																	  : trigger->tg_trigtuple);
-}
-
-static SnapshotKey
-snapshot_key(Snapshot snapshot)
-{
-	SnapshotKey key = {.xmin = snapshot->xmin,
-					   .xmax = snapshot->xmax,
-					   .xcnt = snapshot->xcnt,
-					   .subxcnt = snapshot->subxcnt,
-					   .own_xid = GetTopTransactionIdIfAny()};
-
-	/* Copies leave out a list that overflowed, except on a standby, where it is the only one. */
-	if (snapshot->suboverflowed && !snapshot->takenDuringRecovery)
-		key.subxcnt = 0;
-	if (TransactionIdIsValid(key.own_xid))
-	{
-		key.subtransaction = GetCurrentSubTransactionId();
-		key.command = snapshot->curcid;
-	}
-	return key;
-}
-
-static bool
-same_xids(const TransactionId *a, const TransactionId *b, uint32 count)
-{
-	return count == 0 || memcmp(a, b, count * sizeof(TransactionId)) == 0;
-}
-
-static void
-remember_snapshot(Snapshot snapshot, SnapshotKey key)
-{
-	Size size = (key.xcnt + key.subxcnt) * sizeof(TransactionId);
-
-	seen.running = seen.running == NULL ? MemoryContextAlloc(TopMemoryContext, size)
-										: repalloc(seen.running, size);
-	if (key.xcnt > 0)
-		memcpy(seen.running, snapshot->xip, key.xcnt * sizeof(TransactionId));
-	if (key.subxcnt > 0)
-		memcpy(seen.running + key.xcnt, snapshot->subxip, key.subxcnt * sizeof(TransactionId));
-	seen.key = key;
-	seen.same_snapshot_is_enough = true;
 }
 
 static Counts
@@ -330,17 +276,14 @@ compare_counts(Snapshot snapshot)
 TrimmingChanges
 trimming_changes(Snapshot snapshot)
 {
-	SnapshotKey key = snapshot_key(snapshot);
+	uint64 serial = snapshot_serial(snapshot);
 	TrimmingChanges changes;
 
-	if (seen.same_snapshot_is_enough && OidIsValid(seen.table) &&
-		memcmp(&key, &seen.key, sizeof(key)) == 0 &&
-		same_xids(seen.running, snapshot->xip, key.xcnt) &&
-		same_xids(seen.running + key.xcnt, snapshot->subxip, key.subxcnt))
+	if (seen.snapshot == serial && OidIsValid(seen.table))
 		return (TrimmingChanges){0};
 
-	seen.same_snapshot_is_enough = false;
+	seen.snapshot = 0;
 	changes = compare_counts(snapshot);
-	remember_snapshot(snapshot, key);
+	seen.snapshot = serial;
 	return changes;
 }

@@ -1,0 +1,29 @@
+-- Searching crawled items.
+
+CREATE INDEX items_default_search ON forage.items_default USING forage (
+    title, body, author, (properties ->> 'filename'),
+    url COLLATE "C" forage.keyword_ops, source forage.keyword_ops, filetype forage.keyword_ops,
+    language forage.keyword_ops, id, size, modified, acl_id, properties
+) WITH (weights = 'title=3');
+
+-- A search looks up the rows on pages that have changed since VACUUM, so there should be few.
+ALTER TABLE forage.items_default SET (autovacuum_vacuum_scale_factor = 0.02,
+                                      autovacuum_vacuum_insert_scale_factor = 0.02);
+
+-- as_user defaults to a word that is no principal, so that NULL and '' can be errors.
+CREATE FUNCTION forage.search(
+    query       text,
+    max_results integer DEFAULT 10,
+    skip        integer DEFAULT 0,
+    language    text DEFAULT NULL,
+    match       text DEFAULT 'all',
+    syntax      text DEFAULT 'lenient',
+    filter      text DEFAULT NULL,
+    scope       text DEFAULT NULL,
+    sort        text DEFAULT NULL,
+    as_user     text DEFAULT 'current_user'
+) RETURNS TABLE (id bigint, source text, url text, title text, snippet text, score double precision,
+                 modified timestamptz, properties jsonb)
+    AS 'MODULE_PATHNAME', 'forage_search' LANGUAGE c STABLE ROWS 10;
+COMMENT ON FUNCTION forage.search IS 'The best of the crawled items that the caller may read';
+

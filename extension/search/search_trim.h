@@ -1,0 +1,20 @@
+/*
+ * search_trim.h
+ *		Cuts an index down to what one person may read and one snapshot sees.
+ *
+ * A search of what is left, with its statistics, is the same as if nothing else had been indexed.
+ */
+#ifndef FORAGE_SEARCH_TRIM_H
+#define FORAGE_SEARCH_TRIM_H
+
+#include "access/visibility.h"
+#include "search/trimming.h"
+
+/*
+ * Takes views of the corpus's members, and excludes from its parts whatever may not be seen. Adds
+ * the number and the lengths of the rest to the statistics.
+ */
+extern void corpus_trim(Corpus *corpus, int acl_column, const ReadableAcls *readable,
+						Snapshot snapshot, Statistics *statistics);
+
+#endif
