@@ -7,7 +7,7 @@ OBJS = $(patsubst %.c,%.o,$(wildcard extension/*.c extension/*/*.c))
 DATA_built = build/forage--$(EXTVERSION).sql
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=forage --encoding=UTF8 --no-locale
-EXTRA_CLEAN = build
+EXTRA_CLEAN = build $(OBJS:.o=.d)
 
 # A score must be one number on every path, so the compiler may not fuse multiply and add.
 PG_CFLAGS = -std=gnu11 -Wno-declaration-after-statement -ffp-contract=off -MMD -MP $(WERROR)
