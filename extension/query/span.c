@@ -11,31 +11,6 @@
 
 #include "query/condition.h"
 
-static inline int
-compare_pairs(uint32 major_a, uint32 minor_a, uint32 major_b, uint32 minor_b)
-{
-	uint64 a = (uint64) major_a << 32 | minor_a;
-	uint64 b = (uint64) major_b << 32 | minor_b;
-
-	return (a > b) - (a < b);
-}
-
-#define ST_SORT sort_by_first
-#define ST_ELEMENT_TYPE Occurrence
-#define ST_COMPARE(a, b) compare_pairs((a)->first, (a)->last, (b)->first, (b)->last)
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
-
-#define ST_SORT sort_by_last
-#define ST_ELEMENT_TYPE Occurrence
-#define ST_COMPARE(a, b) compare_pairs((a)->last, (a)->first, (b)->last, (b)->first)
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
-
 void
 occurrences_reserve(Occurrences *occurrences, uint32 capacity)
 {
@@ -69,38 +44,94 @@ add_all(Occurrences *occurrences, const Occurrences *more)
 	occurrences->count += more->count;
 }
 
+static inline uint64
+rank_of(Occurrence occurrence)
+{
+	return (uint64) occurrence.first << 32 | occurrence.last;
+}
+
+static uint32
+end_of_run(const Occurrence *items, uint32 start, uint32 count)
+{
+	uint32 end = Min(start + 1, count);
+
+	while (end < count && rank_of(items[end - 1]) <= rank_of(items[end]))
+		end++;
+	return end;
+}
+
+/* Merges each two ascending runs into one, without repeats. Returns how many items it wrote. */
+static uint32
+merge_runs(const Occurrence *items, uint32 count, Occurrence *output, uint32 *nruns)
+{
+	uint32 written = 0;
+
+	*nruns = 0;
+	for (uint32 start = 0, end; start < count; start = end, ++*nruns)
+	{
+		uint32 middle = end_of_run(items, start, count);
+
+		end = end_of_run(items, middle, count);
+		for (uint32 i = start, j = middle; i < middle || j < end;)
+		{
+			bool is_left = j == end || (i < middle && rank_of(items[i]) <= rank_of(items[j]));
+			Occurrence next = items[is_left ? i++ : j++];
+
+			if (written == 0 || rank_of(next) != rank_of(output[written - 1]))
+				output[written++] = next;
+		}
+	}
+	return written;
+}
+
+/* What comes here is a few ascending runs, so merging them takes about linear time. */
 static void
 put_in_order(Occurrences *occurrences)
 {
-	Occurrence *items = occurrences->items;
-	uint32 kept = 1;
+	uint32 nruns = occurrences->count;
 
-	if (occurrences->count < 2)
-		return;
-	sort_by_first(items, occurrences->count);
-	for (uint32 i = 1; i < occurrences->count; i++)
-		if (items[i].first != items[kept - 1].first || items[i].last != items[kept - 1].last)
-			items[kept++] = items[i];
-	occurrences->count = kept;
+	if (nruns > 1)
+		occurrences_reserve(occurrences, 2 * occurrences->count);
+	while (nruns > 1)
+	{
+		Occurrence *spare = occurrences->items + occurrences->count;
+
+		CHECK_FOR_INTERRUPTS();
+		occurrences->count = merge_runs(occurrences->items, occurrences->count, spare, &nruns);
+		memcpy(occurrences->items, spare, occurrences->count * sizeof(Occurrence));
+	}
 }
 
-/* The index of the first occurrence that begins at or after a position. */
-static uint32
-seek(const Occurrences *occurrences, uint64 position)
+static void
+swap_ends(Occurrences *occurrences)
 {
-	uint32 low = 0;
-	uint32 high = occurrences->count;
+	for (Occurrence *item = occurrences->items; item < occurrences->items + occurrences->count;
+		 item++)
+		*item = (Occurrence){item->last, item->first};
+}
 
-	while (low < high)
-	{
-		uint32 middle = low + (high - low) / 2;
+/* A copy of one or more occurrences, by last and then first. */
+static Occurrences
+ordered_by_last(const Occurrences *occurrences)
+{
+	Occurrences copy = {0};
 
-		if (occurrences->items[middle].first < position)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	add_all(&copy, occurrences);
+	swap_ends(&copy);
+	put_in_order(&copy);
+	swap_ends(&copy);
+	return copy;
+}
+
+/* The index of the first occurrence that begins at or after a position, from one near it. */
+static inline uint32
+seek(const Occurrences *occurrences, uint32 index, uint64 position)
+{
+	while (index > 0 && occurrences->items[index - 1].first >= position)
+		index--;
+	while (index < occurrences->count && occurrences->items[index].first < position)
+		index++;
+	return index;
 }
 
 /* Lengthens, in place, those of some equally long occurrences that a word follows. */
@@ -127,12 +158,12 @@ extend_by_span(Occurrences *phrases, const Occurrences *next)
 {
 	uint32 count = phrases->count;
 
-	for (uint32 i = 0; i < count; i++)
+	for (uint32 i = 0, j = 0; i < count; i++)
 	{
 		Occurrence head = phrases->items[i];
 		uint64 wanted = (uint64) head.last + 1;
 
-		for (uint32 j = seek(next, wanted); j < next->count && next->items[j].first == wanted; j++)
+		for (j = seek(next, j, wanted); j < next->count && next->items[j].first == wanted; j++)
 			add_occurrence(phrases, head.first, next->items[j].last);
 	}
 	phrases->count -= count;
@@ -163,22 +194,15 @@ pair_neighbours(const Span *span, const Occurrences *left, bool left_is_word,
 				const Occurrences *right, Occurrences *result)
 {
 	uint64 reach = (uint64) span->distance + 1;
-	Occurrences by_last = *left;
+	Occurrences by_last = left_is_word ? *left : ordered_by_last(left);
 
-	for (uint32 i = 0; i < left->count; i++)
+	for (uint32 i = 0, next = 0; i < left->count; i++)
 	{
-		Occurrence one = left->items[i];
-		uint32 next = seek(right, span->ordered ? (uint64) one.last + 1 : one.first);
+		Occurrence one = span->ordered ? by_last.items[i] : left->items[i];
 
+		next = seek(right, next, span->ordered ? (uint64) one.last + 1 : one.first);
 		if (next < right->count && right->items[next].first <= one.last + reach)
 			add_occurrence(result, one.first, Max(one.last, right->items[next].last));
-	}
-
-	if (!left_is_word)
-	{
-		by_last = (Occurrences){0};
-		add_all(&by_last, left);
-		sort_by_last(by_last.items, by_last.count);
 	}
 	for (uint32 i = 0, before = 0; i < right->count; i++)
 	{
@@ -200,11 +224,9 @@ pair_neighbours(const Span *span, const Occurrences *left, bool left_is_word,
 static void
 keep_shortest(Occurrences *occurrences)
 {
-	Occurrences by_last = {0};
+	Occurrences by_last = ordered_by_last(occurrences);
 	uint32 kept = 1;
 
-	add_all(&by_last, occurrences);
-	sort_by_last(by_last.items, by_last.count);
 	for (uint32 i = 1; i < occurrences->count; i++)
 		if (occurrences->items[i].first != occurrences->items[kept - 1].first)
 			occurrences->items[kept++] = occurrences->items[i];

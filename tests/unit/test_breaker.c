@@ -123,8 +123,9 @@ break_plane(void *plane)
 
 		appendStringInfo(&text, " %.*s a%.*s\u0301", length, bytes, length, bytes);
 
-		/* The longest cluster begins with the ligature that folds to 18 characters. */
-		for (int i = 0; i < 40 && character_of(code)->attaches; i++)
+		/* The longest cluster begins with the ligature that folds to 18 characters. Surrogates are
+		 * no characters. */
+		for (int i = 0; i < 40 && code >> 11 != 0x1B && character_of(code)->attaches; i++)
 			appendStringInfo(&text, "%s%.*s", i == 0 ? "\uFDFA" : "", length, bytes);
 	}
 	sample_words((Bytes){text.data, text.len});
@@ -142,6 +143,8 @@ main(void)
 		failures += !shim_try(compare_paths, &failures);
 	ok(failures == 0, "random ASCII has the words and offsets of its fullwidth form");
 	for (int plane = 0; plane <= 2; plane++)
-		ok(shim_try(break_plane, &plane), "every character of plane %d gives sound tokens", plane);
+		if (!ok(shim_try(break_plane, &plane), "every character of plane %d gives sound tokens",
+				plane))
+			diag("%s", shim_error.message);
 	return done_testing();
 }
