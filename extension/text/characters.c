@@ -16,11 +16,12 @@
 
 #include "text/characters.h"
 
-#define KEPT_CHARACTERS 0x8000
 #define MAX_CLUSTER 31 /* as in Unicode's stream-safe format; sorting marks is quadratic */
 
 #define ZERO_WIDTH_SPACE 0x200B
 #define ARABIC_TATWEEL 0x0640
+
+Character kept_characters[KEPT_CHARACTERS];
 
 /* Letters whose plain form is not what their decomposition gives. */
 static const int32 plain_letters[][2] = {
@@ -125,8 +126,8 @@ base_of(int32 code)
 	return code;
 }
 
-static pg_noinline Character
-describe(int32 code)
+Character
+character_describe(int32 code)
 {
 	Character character = {.code = code, .base = base_of(code), .kind = class_of(code)};
 	int form = u_getIntPropertyValue(code, UCHAR_DECOMPOSITION_TYPE);
@@ -145,51 +146,6 @@ describe(int32 code)
 					   form == U_DT_FRACTION || form == U_DT_CIRCLE;
 	character.unspaced = u_getIntPropertyValue(code, UCHAR_LINE_BREAK) == U_LB_COMPLEX_CONTEXT;
 	return character;
-}
-
-const Character *
-character_of(int32 code)
-{
-	static Character kept[KEPT_CHARACTERS];
-	Character *character = &kept[code % KEPT_CHARACTERS];
-
-	if (unlikely(character->code != code || code == 0))
-		*character = describe(code);
-	return character;
-}
-
-int32
-character_read(Bytes text, uint32 *offset)
-{
-	const uint8 *data = (const uint8 *) text.data;
-	uint32 next = *offset;
-	int32 code;
-
-	U8_NEXT(data, next, text.length, code);
-	*offset = next;
-	return code;
-}
-
-int
-character_write(int32 code, char *output)
-{
-	int length = 0;
-
-	U8_APPEND_UNSAFE(output, length, code);
-	return length;
-}
-
-int
-character_write_plain(const Character *character, char *output)
-{
-	/* The ligatures ae and oe, which compatibility folding leaves alone. */
-	if (character->base == 0x00E6 || character->base == 0x0153)
-	{
-		output[0] = character->base == 0x00E6 ? 'a' : 'o';
-		output[1] = 'e';
-		return 2;
-	}
-	return character->base != 0 ? character_write(character->base, output) : 0;
 }
 
 int

@@ -5,10 +5,13 @@
 #ifndef FORAGE_CHARACTERS_H
 #define FORAGE_CHARACTERS_H
 
+#include <unicode/utf8.h>
+
 #include "lib/stringinfo.h"
 
 #include "text/bytes.h"
 
+#define KEPT_CHARACTERS 0x8000
 #define MAX_FOLDED 160 /* most characters that one cluster folds to */
 
 typedef enum CharacterClass
@@ -32,17 +35,57 @@ typedef struct Character
 	bool unspaced : 1; /* of a script that needs a dictionary to find its words */
 } Character;
 
+/* For character_of. */
+extern Character kept_characters[KEPT_CHARACTERS];
+extern Character character_describe(int32 code);
+
 /* The answer is valid until the next call. */
-extern const Character *character_of(int32 code);
+static inline const Character *
+character_of(int32 code)
+{
+	Character *character = &kept_characters[(uint32) code % KEPT_CHARACTERS];
+
+	if (unlikely(character->code != code || code == 0))
+		*character = character_describe(code);
+	return character;
+}
 
 /* Reads the character at *offset, and moves past it. Negative for bytes that are not UTF-8. */
-extern int32 character_read(Bytes text, uint32 *offset);
+static inline int32
+character_read(Bytes text, uint32 *offset)
+{
+	const uint8 *data = (const uint8 *) text.data;
+	uint32 next = *offset;
+	int32 code;
+
+	U8_NEXT(data, next, text.length, code);
+	*offset = next;
+	return code;
+}
 
 /* Writes at most four bytes of UTF-8, and returns their number. */
-extern int character_write(int32 code, char *output);
+static inline int
+character_write(int32 code, char *output)
+{
+	int length = 0;
+
+	U8_APPEND_UNSAFE(output, length, code);
+	return length;
+}
 
 /* As character_write, without accents. An accent itself leaves nothing. */
-extern int character_write_plain(const Character *character, char *output);
+static inline int
+character_write_plain(const Character *character, char *output)
+{
+	/* The ligatures ae and oe, which compatibility folding leaves alone. */
+	if (character->base == 0x00E6 || character->base == 0x0153)
+	{
+		output[0] = character->base == 0x00E6 ? 'a' : 'o';
+		output[1] = 'e';
+		return 2;
+	}
+	return character->base != 0 ? character_write(character->base, output) : 0;
+}
 
 /*
  * Folds case and compatibility forms of the character at *offset and of those that attach to it,

@@ -102,13 +102,20 @@ fold_more(Chunk *chunk)
 	chunk->head = 0;
 
 	int32 code = character_read(chunk->text, &next);
-	Character first = *character_of(Max(code, ' '));
+	const Character *first = character_of(Max(code, ' '));
+	bool is_symbol = first->symbol;
 
-	if (is_dictionary_break(chunk, first.unspaced) || first.symbol)
+	if (is_dictionary_break(chunk, first->unspaced) || is_symbol)
 		chunk->units[chunk->tail++] = gap;
 	for (int i = 0, count = fold_cluster(chunk->text, &chunk->offset, folded); i < count; i++)
-		chunk->units[chunk->tail++] = (Unit){*character_of(folded[i]), start, chunk->offset};
-	if (first.symbol)
+	{
+		Unit *unit = &chunk->units[chunk->tail++];
+
+		unit->character = *character_of(folded[i]);
+		unit->start = start;
+		unit->end = chunk->offset;
+	}
+	if (is_symbol)
 		chunk->units[chunk->tail++] = gap;
 	return true;
 }
@@ -127,17 +134,18 @@ peek(Chunk *chunk, int ahead)
 static inline bool
 word_continues(Chunk *chunk, CharacterClass last)
 {
-	Character next = peek(chunk, 0)->character;
+	const Character *character = &peek(chunk, 0)->character;
+	CharacterClass next = character->kind;
 
-	if (next.kind == CLASS_MARK)
+	if (next == CLASS_MARK)
 		return true;
-	if (last == CLASS_IDEOGRAPH || next.kind == CLASS_IDEOGRAPH)
+	if (last == CLASS_IDEOGRAPH || next == CLASS_IDEOGRAPH)
 		return false;
-	if (next.code == '\'')
+	if (character->code == '\'')
 		return peek(chunk, 1)->character.kind == CLASS_LETTER;
-	if (next.code == '.')
+	if (character->code == '.')
 		return last == CLASS_DIGIT && peek(chunk, 1)->character.kind == CLASS_DIGIT;
-	return next.kind != CLASS_SEPARATOR;
+	return next != CLASS_SEPARATOR;
 }
 
 /* How many of the next units are the signs of a name such as C++ or C#. */
