@@ -114,6 +114,14 @@ AllocSetContextCreateInternal(MemoryContext parent, const char *name, Size minCo
 }
 
 void
+MemoryContextSetParent(MemoryContext context, MemoryContext new_parent)
+{
+	context->parent = new_parent;
+	dlist_delete(&((Context *) context)->sibling);
+	dlist_push_head(&((Context *) new_parent)->children, &((Context *) context)->sibling);
+}
+
+void
 MemoryContextRegisterResetCallback(MemoryContext context, MemoryContextCallback *cb)
 {
 	cb->next = context->reset_cbs;
