@@ -299,6 +299,20 @@ field_has(Slice fields, const char *name)
 	return field_get(fields, name).data != NULL;
 }
 
+void
+fields_pick(Slice fields, const char *const *names, Slice *values)
+{
+	Field field;
+
+	for (int i = 0; names[i] != NULL; i++)
+		values[i] = (Slice){0};
+	while (field_read(&fields, &field) == FIELD_OK)
+		for (int i = 0; names[i] != NULL; i++)
+			if (field.name.data[0] == names[i][0] && values[i].data == NULL &&
+				slice_is(field.name, names[i]))
+				values[i] = field.value;
+}
+
 bool
 fields_are_whole(Slice fields)
 {

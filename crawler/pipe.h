@@ -99,6 +99,9 @@ extern bool field_next(Slice *rest, const char *name, Slice *value);
 extern Slice field_get(Slice fields, const char *name);
 extern bool field_has(Slice fields, const char *name);
 
+/* Does field_get() for each of several names, in one pass. */
+extern void fields_pick(Slice fields, const char *const *names, Slice *values);
+
 /* Does it consist of whole fields and nothing else? */
 extern bool fields_are_whole(Slice fields);
 

@@ -149,6 +149,17 @@ convert(Slice content, const char *encoding, Bytes *out)
 	out->length += room;
 }
 
+/* The last byte of a terminal's colour code that starts here, as in logs, or NULL. */
+static const char *
+end_of_colour_code(const char *c, const char *end)
+{
+	if (end - c < 3 || c[0] != '\033' || c[1] != '[')
+		return NULL;
+	for (c += 2; c < end && ((*c >= '0' && *c <= '9') || *c == ';');)
+		c++;
+	return c < end && (*c == 'm' || *c == 'K') ? c : NULL;
+}
+
 static void
 clean_controls(Bytes *text, size_t from)
 {
@@ -158,6 +169,8 @@ clean_controls(Bytes *text, size_t from)
 	for (const char *c = to; c < end; c++)
 		if ((unsigned char) *c >= ' ' || *c == '\n' || *c == '\t')
 			*to++ = *c;
+		else if (end_of_colour_code(c, end) != NULL)
+			c = end_of_colour_code(c, end);
 		else if (*c != '\r')
 			*to++ = ' ';
 		else if (c + 1 == end || c[1] != '\n')

@@ -12,8 +12,9 @@ extern bool charset_is_text(Slice content);
 
 /*
  * Adds the content as UTF-8, with LF for every line end and a space for other control characters.
- * A byte-order mark decides the encoding, then "declared" (by the source), then "embedded" (in
- * the document), then the detector. Either label may be absent or unknown.
+ * Colour codes are left out. A byte-order mark decides the encoding, then "declared" (by the
+ * source), then "embedded" (in the document), then the detector. Either label may be absent or
+ * unknown.
  */
 extern void charset_decode(Slice content, Slice declared, Slice embedded, Bytes *out);
 

@@ -264,6 +264,21 @@ recognize_html(const Document *document)
 		   strncasecmp(start, "<html", 5) == 0 || strncasecmp(start, "<head>", 6) == 0;
 }
 
+/* Word writes "<![if ...]>", which browsers skip and libxml2 takes for text. It does skip "<?". */
+static void
+hide_conditionals(Bytes *markup)
+{
+	const char *end = bytes_string(markup) + markup->length;
+
+	for (char *c = markup->data; (c = memchr(c, '[', end - c)) != NULL; c++)
+		if (c - markup->data >= 2 && c[-2] == '<' && c[-1] == '!' &&
+			(strncmp(c, "[if", 3) == 0 || strncmp(c, "[endif", 6) == 0))
+		{
+			c[-1] = '?';
+			c[0] = 'x';
+		}
+}
+
 static void
 extract_html(const Document *document, Bytes *reply, Bytes *text)
 {
@@ -276,6 +291,7 @@ extract_html(const Document *document, Bytes *reply, Bytes *text)
 		pipe_out_of_memory();
 	charset_decode(document->content, document->charset,
 				   embedded_charset(copy_head(document->content, head, sizeof(head))), &markup);
+	hide_conditionals(&markup);
 	*parser->sax = (xmlSAXHandler){.startElement = on_start,
 								   .endElement = on_end,
 								   .characters = on_text,

@@ -303,7 +303,14 @@ robots_done(Transfer *transfer)
 	else if (is_redirect(transfer->status) && follow_robots_redirect(site, transfer))
 		return;
 	else if (transfer->status / 100 == 2)
-		robots_parse(bytes_slice(&transfer->body), &site->rules);
+	{
+		Slice text = bytes_slice(&transfer->body);
+
+		/* Half a rule would say something else than the whole. */
+		while (transfer->cut && text.length > 0 && text.data[text.length - 1] != '\n')
+			text.length--;
+		robots_parse(text, &site->rules);
+	}
 	site->robots_known = true;
 	serve(site);
 }

@@ -231,10 +231,11 @@ url_is_under(Slice url, Slice start)
 	Slice path = without_query(url);
 	const char *slash = memrchr(folder.data, '/', folder.length);
 	Slice last = slice_after(folder, slash + 1 - folder.data);
-	const char *dot = memrchr(last.data, '.', last.length);
 
-	/* "/docs/index.html" names a file, but "/docs" and "/docs/1.2" are folders. */
-	if (dot != NULL && dot + 1 < last.data + last.length && isalpha((unsigned char) dot[1]))
+	/* "/docs/index.html" stands for its folder, but "/docs" and "/docs/1.x" are folders. */
+	if (slice_among(slice_extension(last),
+					NAMES("html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "cgi",
+						  "cfm", "pl", "do", "action")))
 		folder.length -= last.length;
 	return path.length >= folder.length && memcmp(path.data, folder.data, folder.length) == 0 &&
 		   (path.length == folder.length || folder.data[folder.length - 1] == '/' ||

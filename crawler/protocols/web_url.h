@@ -22,7 +22,7 @@ extern Slice url_target(Slice url);
 /* Adds the decoded last segment of the path, or failing that the host. */
 extern void url_add_name(Bytes *out, Slice url);
 
-/* Is it in or below a start address, or the folder of one that names a file? */
+/* Is it in or below a start address, or the folder of one that names a page? */
 extern bool url_is_under(Slice url, Slice start);
 
 /* Why it should not be fetched, or NULL. */

@@ -2,16 +2,14 @@
  * batch.c
  *		Shows SQL a gatherer's batch of "result" frames as rows.
  *
- * This is the one place where crawled bytes become text. Whatever they hold, the text is valid in
- * the database's encoding, and values that make no sense are NULL.
+ * This is the one place where crawled bytes become text. Whatever they hold, the text is valid
+ * UTF-8, and values that make no sense are NULL.
  */
 #include "postgres.h"
 
-#include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
-#include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/formatting.h"
@@ -45,54 +43,17 @@ typedef struct Row
 	bool nulls[MAX_COLUMNS];
 } Row;
 
-/* The length of the valid start of some UTF-8, which is converted onto "out". */
-static int
-convert_valid_start(Slice utf8, StringInfo out)
-{
-	int encoding = GetDatabaseEncoding();
-	int length = (int) utf8.length;
-
-	if (encoding == PG_UTF8 || encoding == PG_SQL_ASCII)
-	{
-		length = pg_encoding_verifymbstr(PG_UTF8, utf8.data, length);
-		appendBinaryStringInfo(out, utf8.data, length);
-		return length;
-	}
-
-	int room = Min(length, 65536) * MAX_CONVERSION_GROWTH + 1;
-
-	enlargeStringInfo(out, room);
-	length = pg_do_encoding_conversion_buf(FindDefaultConversionProc(PG_UTF8, encoding), PG_UTF8,
-										   encoding, (unsigned char *) utf8.data, length,
-										   (unsigned char *) out->data + out->len, room, true);
-	out->len += (int) strlen(out->data + out->len);
-	return length;
-}
-
-/* A space stands for NUL, invalid bytes, and characters that the database cannot hold. */
+/* A space stands for each NUL or invalid byte. */
 static text *
 clean_text(Slice utf8)
 {
-	StringInfoData out;
+	text *clean = cstring_to_text_with_len(utf8.data ? utf8.data : "", (int) utf8.length);
+	char *end = VARDATA(clean) + utf8.length;
 
-	initStringInfo(&out);
-	appendStringInfoSpaces(&out, VARHDRSZ);
-	while (utf8.length > 0)
-	{
-		size_t length = convert_valid_start(utf8, &out);
-
-		if (length == 0)
-		{
-			do
-				length++;
-			while (length < utf8.length && (utf8.data[length] & 0xC0) == 0x80);
-			appendStringInfoChar(&out, ' ');
-		}
-		utf8 = slice_after(utf8, length);
-		CHECK_FOR_INTERRUPTS();
-	}
-	SET_VARSIZE(out.data, out.len);
-	return (text *) out.data;
+	for (char *c = VARDATA(clean);
+		 (c += pg_encoding_verifymbstr(PG_UTF8, c, (int) (end - c))) < end;)
+		*c = ' ';
+	return clean;
 }
 
 static Slice
@@ -130,9 +91,9 @@ add_number(Row *row, Slice value)
 }
 
 static void
-add_flag(Row *row, Slice fields, const char *name)
+add_flag(Row *row, Slice value)
 {
-	add_value(row, BoolGetDatum(field_has(fields, name)), false);
+	add_value(row, BoolGetDatum(value.data != NULL), false);
 }
 
 static void
@@ -168,10 +129,9 @@ push_string(JsonbParseState **state, JsonbIteratorToken token, Slice string)
 }
 
 static void
-add_properties(Row *row, Slice fields)
+add_properties(Row *row, Slice name, Slice fields)
 {
 	JsonbParseState *state = NULL;
-	Slice name = field_get(fields, "name");
 	Slice property;
 
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
@@ -238,41 +198,78 @@ emit_frame(Row *row, Slice fields)
 static void
 emit_result(Row *row, Slice fields)
 {
-	add_number(row, field_get(fields, "id"));
-	add_short_text(row, field_get(fields, "outcome"));
-	add_short_text(row, field_get(fields, "message"));
-	add_short_text(row, field_get(fields, "stamp"));
-	add_acls(row, fields);
-	add_short_text(row, field_get(fields, "no_acl"));
-	add_short_text(row, field_get(fields, "partial"));
-	add_flag(row, fields, "noindex");
-	add_flag(row, fields, "sign_in");
-	add_flag(row, fields, "entry");
+	enum
+	{
+		ID,
+		OUTCOME,
+		MESSAGE,
+		STAMP,
+		ACL,
+		NO_ACL,
+		PARTIAL,
+		NOINDEX,
+		SIGN_IN,
+		ENTRY,
+		COUNT
+	};
+	Slice values[COUNT];
+
+	fields_pick(fields,
+				NAMES("id", "outcome", "message", "stamp", "acl", "no_acl", "partial", "noindex",
+					  "sign_in", "entry"),
+				values);
+	add_number(row, values[ID]);
+	add_short_text(row, values[OUTCOME]);
+	add_short_text(row, values[MESSAGE]);
+	add_short_text(row, values[STAMP]);
+	add_acls(row, values[ACL].data ? fields : (Slice){0});
+	add_short_text(row, values[NO_ACL]);
+	add_short_text(row, values[PARTIAL]);
+	add_flag(row, values[NOINDEX]);
+	add_flag(row, values[SIGN_IN]);
+	add_flag(row, values[ENTRY]);
 	emit(row);
 }
 
 static void
 emit_document(Row *row, Slice fields)
 {
+	enum
+	{
+		ID,
+		NAME,
+		TITLE,
+		AUTHOR,
+		FILETYPE,
+		SIZE,
+		MODIFIED,
+		LANGUAGE,
+		PARTIAL,
+		PROPERTY,
+		TEXT,
+		COUNT
+	};
+	Slice values[COUNT];
+
 	if (!slice_is(field_get(fields, "outcome"), "document"))
 		return;
+	fields_pick(fields,
+				NAMES("id", "name", "title", "author", "filetype", "size", "modified", "language",
+					  "partial", "property", "text"),
+				values);
 
-	Slice name = field_get(fields, "name");
-	Slice title = slice_trim(field_get(fields, "title"));
-	Slice filetype = shortened(field_get(fields, "filetype"));
+	Slice filetype = values[FILETYPE].length > 0 ? values[FILETYPE] : slice_extension(values[NAME]);
 
-	if (filetype.length == 0)
-		filetype = slice_extension(name);
-	add_number(row, field_get(fields, "id"));
-	add_short_text(row, title.length > 0 ? title : name);
-	add_short_text(row, field_get(fields, "author"));
+	add_number(row, values[ID]);
+	add_short_text(row, slice_trim(values[TITLE]).length > 0 ? values[TITLE] : values[NAME]);
+	add_short_text(row, values[AUTHOR]);
 	add_short_text(row, slice_of(asc_tolower(filetype.data, filetype.length)));
-	add_number(row, field_get(fields, "size"));
-	add_time(row, field_get(fields, "modified"));
-	add_short_text(row, field_get(fields, "language"));
-	add_flag(row, fields, "partial");
-	add_properties(row, fields);
-	add_text(row, field_get(fields, "text"));
+	add_number(row, values[SIZE]);
+	add_time(row, values[MODIFIED]);
+	add_short_text(row, values[LANGUAGE]);
+	add_flag(row, values[PARTIAL]);
+	add_properties(row, values[NAME], values[PROPERTY].data ? fields : (Slice){0});
+	add_text(row, values[TEXT]);
 	emit(row);
 }
 

@@ -6,7 +6,6 @@
 
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
 #include "storage/ipc.h"
@@ -33,13 +32,8 @@ put_row(Bytes *rows, HeapTuple tuple, TupleDesc columns)
 	size_t begun = field_begin(rows, "row");
 
 	for (int i = 0; i < columns->natts; i++)
-	{
-		char *value = SPI_getvalue(tuple, columns, i + 1);
-
-		if (value != NULL && GetDatabaseEncoding() != PG_SQL_ASCII)
-			value = pg_server_to_any(value, (int) strlen(value), PG_UTF8);
-		field_put(rows, NameStr(TupleDescAttr(columns, i)->attname), slice_of(value));
-	}
+		field_put(rows, NameStr(TupleDescAttr(columns, i)->attname),
+				  slice_of(SPI_getvalue(tuple, columns, i + 1)));
 	field_end(rows, begun);
 }
 

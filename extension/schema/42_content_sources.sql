@@ -84,7 +84,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION forage.check_address(address text) RETURNS void
+CREATE FUNCTION forage.check_address(address text, is_restored boolean) RETURNS void
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -92,7 +92,8 @@ DECLARE
     shown text := left(regexp_replace(address, '://[^/]*@', '://...@'), 200);
     role  name := (forage.handler_of(address)).required_role;
 BEGIN
-    IF fault.detail IS NOT NULL THEN
+    -- A restore may bring a source before the protocol handler that it needs.
+    IF fault.detail IS NOT NULL AND NOT is_restored THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('invalid start address "%s"', shown),
             DETAIL = fault.detail,
@@ -107,14 +108,11 @@ BEGIN
 END
 $$;
 
--- With the rights of whoever writes. A restored source is checked when it is resumed.
+-- With the rights of whoever writes. A restored source is checked again when it is resumed.
 CREATE FUNCTION forage.check_source() RETURNS trigger
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
-    IF NEW.installation <> forage.this_installation() THEN
-        RETURN NEW;
-    END IF;
     IF coalesce(cardinality(NEW.start_addresses), 0) NOT BETWEEN 1 AND 10000 THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'a content source must have from 1 to 10000 start addresses';
@@ -123,7 +121,7 @@ BEGIN
     NEW.start_addresses := ARRAY(
         SELECT concat(lower(substring(a FROM '^[^:/]*://')), regexp_replace(a, '^[^:/]*://', ''))
         FROM unnest(NEW.start_addresses) a);
-    PERFORM forage.check_address(a)
+    PERFORM forage.check_address(a, NEW.installation <> forage.this_installation())
     FROM unnest(NEW.start_addresses) a
     WHERE NOT coalesce(OLD.installation = NEW.installation AND a = ANY (OLD.start_addresses), false);
     PERFORM forage.check_principal(coalesce(r, '')) FROM unnest(NEW.readers) r;

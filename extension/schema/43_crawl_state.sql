@@ -33,7 +33,7 @@ CREATE TABLE forage.crawl_history (
     failing_since timestamptz,
     failures      integer NOT NULL DEFAULT 0,      -- in a row
     source_id     integer NOT NULL,
-    depth         integer NOT NULL DEFAULT 0,      -- links from a start address
+    depth         integer NOT NULL DEFAULT 0,      -- links from the start; below 0, its redirects
     acl           integer,                         -- the source's own; NULL if it cannot tell
     linked        boolean NOT NULL DEFAULT false,  -- its protocol handler follows links
     recheck       boolean NOT NULL DEFAULT true,   -- ask for it even if its folder is unchanged

@@ -65,6 +65,11 @@ AS $$
     SELECT count(*) FROM updated
 $$;
 
+-- Documents go before folders, which keeps the queue short. Links go in the order of their finding.
+CREATE FUNCTION forage.queue_position(id bigint, is_folder boolean) RETURNS bigint
+    LANGUAGE sql IMMUTABLE
+    RETURN id + (is_folder::integer::bigint << 62);
+
 -- Queues those of the URLs that this crawl has not queued yet.
 CREATE FUNCTION forage.enqueue(crawl forage.crawls, ids bigint[], address text DEFAULT NULL)
     RETURNS void
@@ -77,16 +82,18 @@ BEGIN
     WITH marked AS (
         UPDATE forage.crawl_history h SET crawl = this_crawl, recheck = true
         WHERE h.id = ANY (ids) AND h.crawl < this_crawl
-        RETURNING h.id, h.store, h.url, h.stamp),
+        RETURNING h.id, h.store, h.url, h.stamp, h.is_folder),
     entries AS (
         INSERT INTO forage.gather_queue (id, position, source_id, store, url, stamp, address)
-        SELECT id, id, source, store, url, stamp, enqueue.address FROM marked
+        SELECT id, forage.queue_position(id, is_folder), source, store, url, stamp, enqueue.address
+        FROM marked
         RETURNING 1)
     UPDATE forage.crawls SET queued = queued + (SELECT count(*) FROM entries) WHERE source_id = source;
 END
 $$;
 
-CREATE TYPE forage.discovery AS (url text, parent bigint, root text, depth integer, linked boolean);
+CREATE TYPE forage.discovery AS (
+    url text, parent bigint, root text, depth integer, linked boolean, is_folder boolean);
 
 -- Remembers and queues those of the URLs that are new, and returns how many they are.
 CREATE FUNCTION forage.discover(crawl forage.crawls, urls forage.discovery[]) RETURNS bigint
@@ -99,14 +106,14 @@ DECLARE
     new_pages  bigint;
 BEGIN
     WITH remembered AS (
-        INSERT INTO forage.crawl_history (source_id, crawl, key, url, parent, root, depth, linked)
-        SELECT source, this_crawl, forage.url_key(source, url), url, parent, root, depth, linked
-        FROM unnest(urls)
+        INSERT INTO forage.crawl_history (source_id, crawl, key, url, parent, root, depth, linked,
+                                          is_folder)
+        SELECT source, this_crawl, forage.url_key(source, url), d.* FROM unnest(urls) d
         ON CONFLICT DO NOTHING
-        RETURNING id, store, url, linked),
+        RETURNING id, store, url, linked, is_folder),
     entries AS (
         INSERT INTO forage.gather_queue (id, position, source_id, store, url)
-        SELECT id, id, source, store, url FROM remembered)
+        SELECT id, forage.queue_position(id, is_folder), source, store, url FROM remembered)
     SELECT count(*), count(*) FILTER (WHERE linked) INTO new_urls, new_pages FROM remembered;
 
     UPDATE forage.crawls SET queued = queued + new_urls, pages = pages + new_pages
@@ -122,7 +129,7 @@ CREATE FUNCTION forage.enqueue_start(crawl forage.crawls, url text, address text
 AS $$
 DECLARE
     linked boolean := coalesce((forage.handler_of(url)).follows_links, false);
-    is_new boolean := forage.discover(crawl, ARRAY[(url, NULL, address, depth, linked)
+    is_new boolean := forage.discover(crawl, ARRAY[(url, NULL, address, depth, linked, false)
                                                    ::forage.discovery]) > 0;
     ids    bigint[] := ARRAY(SELECT h.id FROM forage.crawl_history h
                              WHERE h.key = forage.url_key((enqueue_start.crawl).source_id,
@@ -137,4 +144,5 @@ END
 $$;
 
 REVOKE EXECUTE ON FUNCTION forage.descendants, forage.known_urls, forage.forget, forage.item_acl,
-    forage.refresh_acls, forage.enqueue, forage.discover, forage.enqueue_start FROM PUBLIC;
+    forage.refresh_acls, forage.queue_position, forage.enqueue, forage.discover,
+    forage.enqueue_start FROM PUBLIC;

@@ -68,13 +68,18 @@ CREATE FUNCTION forage.outage_at_start(kind text, outcome text, message text, ha
         WHEN outcome IN ('gone', 'failed') OR (outcome = 'refused' AND linked)
              OR (outcome IN ('moved', 'diverted') AND NOT has_entries)
             THEN coalesce(message, outcome)
-        WHEN kind = 'full' OR NOT had_item
+        WHEN kind = 'full'
             THEN NULL
-        WHEN outcome = 'diverted'
+        WHEN outcome = 'diverted' AND had_item
             THEN coalesce(message, outcome) || ' for now; a full crawl will follow it'
         WHEN new_sign_in
             THEN 'it has begun to ask for a password; a full crawl will accept that'
     END;
+
+CREATE FUNCTION forage.has_items(source integer, address text) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN EXISTS (SELECT FROM forage.crawl_history
+                   WHERE source_id = source AND parent IS NULL AND root = address AND has_item);
 
 -- Takes a batch's entries off the queue, if they are still ours. "failure" overrides their results.
 CREATE FUNCTION forage.take_results(our_lease bigint, kind text, readers text[], batch bytea,
@@ -101,7 +106,8 @@ BEGIN
                h.failures >= 2 AND h.failing_since < now() - interval '7 days' AS is_hopeless,
                CASE WHEN t.address IS NOT NULL THEN
                    forage.outage_at_start(kind, r.outcome, r.message, r.has_entries, h.linked,
-                                          h.has_item, r.sign_in AND NOT h.sign_in)
+                                          h.has_item, r.sign_in AND NOT h.sign_in
+                                                      AND forage.has_items(h.source_id, t.address))
                END AS outage
         FROM reported r
         JOIN taken t USING (id)
@@ -126,4 +132,5 @@ END
 $$;
 
 REVOKE EXECUTE ON FUNCTION forage.batch_frames, forage.batch_results, forage.batch_documents,
-    forage.batch_entries, forage.chain_acls, forage.outage_at_start, forage.take_results FROM PUBLIC;
+    forage.batch_entries, forage.chain_acls, forage.outage_at_start, forage.has_items,
+    forage.take_results FROM PUBLIC;

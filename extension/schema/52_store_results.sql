@@ -6,24 +6,28 @@ CREATE FUNCTION forage.store_documents(source forage.content_sources, results fo
 AS $$
 DECLARE
     name      text := source.name;
-    known     bigint[];
+    documents bigint;
     additions bigint;
+    known     bigint[];
     changes   bigint := 0;
 BEGIN
-    SELECT array_agg(id) FILTER (WHERE had_item), count(*) FILTER (WHERE NOT had_item)
-    INTO known, additions
+    SELECT count(*), count(*) FILTER (WHERE NOT had_item), array_agg(id) FILTER (WHERE had_item)
+    INTO documents, additions, known
     FROM unnest(results) WHERE outcome = 'document';
 
-    IF additions > 0 THEN
+    -- Looking for them lets a full crawl put back items that were deleted by hand.
+    known := ARRAY(SELECT id FROM forage.items WHERE id = ANY (known));
+
+    IF documents > cardinality(known) THEN
         INSERT INTO forage.items (id, store, source, url, acl_id, title, author, filetype, size,
                                   modified, language, partial, properties, body)
         SELECT id, r.store, name, r.url, r.item_acl, coalesce(d.title, r.url), d.author, d.filetype,
                d.size, d.modified, d.language, d.partial, d.properties, d.body
         FROM forage.batch_documents(batch) d JOIN unnest(results) r USING (id)
-        WHERE r.outcome = 'document' AND NOT r.had_item;
+        WHERE r.outcome = 'document' AND id <> ALL (known);
     END IF;
 
-    IF known IS NOT NULL THEN
+    IF known <> '{}' THEN
         UPDATE forage.items i
         SET (acl_id, title, author, filetype, size, modified, language, partial, properties, body) =
             (r.item_acl, coalesce(d.title, r.url), d.author, d.filetype, d.size, d.modified,

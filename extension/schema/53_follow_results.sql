@@ -20,7 +20,8 @@ BEGIN
     FROM unnest(results);
 
     IF listed IS NOT NULL THEN
-        SELECT array_agg((e.url, e.id, NULL, 0, false)::forage.discovery) FILTER (WHERE h.id IS NULL),
+        SELECT array_agg((e.url, e.id, NULL, 0, false, e.stamp IS NULL)::forage.discovery)
+                   FILTER (WHERE h.id IS NULL),
                array_agg(h.id) FILTER (WHERE h.id IS NOT NULL AND e.id IS NOT NULL
                                        AND (is_full OR h.recheck OR h.stamp IS DISTINCT FROM e.stamp)),
                array_agg(h.id) FILTER (WHERE e.id IS NULL)
@@ -83,7 +84,8 @@ DECLARE
     too_many    bigint[];
 BEGIN
     WITH links AS MATERIALIZED (
-        SELECT DISTINCT ON (e.url COLLATE "C") e.url, r.id AS page, r.root, r.depth + 1 AS depth
+        SELECT DISTINCT ON (e.url COLLATE "C")
+               e.url, r.id AS page, r.root, greatest(r.depth, 0) + 1 AS depth
         FROM forage.batch_entries(batch) e JOIN unnest(results) r USING (id)
         WHERE r.linked AND r.outcome IN ('document', 'skipped', 'moved')
           AND (r.outcome <> 'moved' OR r.address IS NULL)
@@ -94,7 +96,7 @@ BEGIN
         WHERE NOT EXISTS (SELECT FROM forage.crawl_history h
                           WHERE h.key = ANY (ARRAY(SELECT forage.url_key(this_source, url) FROM links))
                             AND h.url = l.url))
-    SELECT array_agg((url, NULL, root, depth, true)::forage.discovery)
+    SELECT array_agg((url, NULL, root, depth, true, false)::forage.discovery)
                FILTER (WHERE depth <= max_depth AND rank <= room),
            array_agg(page) FILTER (WHERE depth > max_depth),
            array_agg(page) FILTER (WHERE depth <= max_depth AND rank > room)
@@ -121,14 +123,24 @@ AS $$
 DECLARE
     source integer := crawl.source_id;
     roots  text[] := ARRAY[start.root, start.address];
+    known  bigint[];
+    dead   bigint[];
 BEGIN
-    IF start.outcome = 'moved' AND start.depth < 20 THEN
-        PERFORM forage.enqueue_start(crawl, e.url, start.address, start.depth + 1)
+    IF start.outcome = 'moved' AND start.depth > -20 THEN
+        PERFORM forage.enqueue_start(crawl, e.url, start.address, least(start.depth, 0) - 1)
         FROM forage.batch_entries(batch) e WHERE e.id = start.id;
     ELSIF start.linked AND start.outcome IN ('document', 'unchanged', 'skipped') THEN
-        PERFORM forage.enqueue(crawl, ARRAY(
-            SELECT id FROM forage.crawl_history
-            WHERE source_id = source AND parent IS NULL AND root = ANY (roots)));
+        SELECT array_agg(id),
+               array_agg(id) FILTER (WHERE NOT has_item AND stamp IS NULL AND depth > 0
+                                     AND h.crawl < (follow_start.crawl).number)
+        INTO known, dead
+        FROM forage.crawl_history h WHERE source_id = source AND parent IS NULL AND root = ANY (roots);
+
+        -- A full crawl reads every link again, so dead ones that are still in use will come back.
+        IF crawl.kind = 'full' THEN
+            PERFORM forage.forget(source, dead);
+        END IF;
+        PERFORM forage.enqueue(crawl, known);
     END IF;
 END
 $$;

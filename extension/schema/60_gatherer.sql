@@ -66,13 +66,6 @@ BEGIN
         queued = 0, done = 0, added = 0, changed = 0, deleted = 0, logged = 0
     WHERE source_id = source.id
     RETURNING * INTO latest;
-
-    -- A full crawl reads every link again, so dead ones that are still in use will come back.
-    IF latest.kind = 'full' THEN
-        PERFORM forage.forget(source.id, ARRAY(
-            SELECT id FROM forage.crawl_history
-            WHERE source_id = source.id AND parent IS NULL AND linked AND NOT has_item));
-    END IF;
     PERFORM forage.enqueue_start(latest, a, a, 0) FROM unnest(source.start_addresses) a;
 END
 $$;
@@ -141,6 +134,7 @@ DECLARE
 BEGIN
     -- A claim that a crash loses is made again. Only the end of a crawl is waited for.
     SET LOCAL synchronous_commit = off;
+    LOCK forage.content_sources IN ACCESS SHARE MODE;
     PERFORM forage.renew_lease(lease);
     FOR candidate IN
         SELECT source_id FROM forage.crawls WHERE due <= clock_timestamp()
@@ -214,6 +208,8 @@ DECLARE
     frame   bytea;
     failure text;
 BEGIN
+    -- In the order in which TRUNCATE locks them.
+    LOCK forage.content_sources IN ACCESS SHARE MODE;
     SELECT * INTO crawl FROM forage.crawls c
     WHERE c.source_id = submit.source_id AND c.number = submit.number AND c.running
     FOR UPDATE;
