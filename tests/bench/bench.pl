@@ -120,6 +120,8 @@ sub measure_queries
 	return report_queries(\@classes, \@timed);
 }
 
+# A client that has died is reported when its reply is missing.
+local $SIG{PIPE} = sub { };
 STDOUT->autoflush;
 binmode STDOUT, ':encoding(UTF-8)';
 die "ENGINES takes forage, lucene and gin\n" if any { !/^(forage|lucene|gin)$/ } @engines;
