@@ -87,13 +87,33 @@ database_is_wanted(void)
 	return false;
 }
 
+/* LockHasWaiters would do, but cannot be asked about a lock that was taken by the fast path. */
+static bool
+index_is_wanted(Relation index)
+{
+	bool wanted_by_other = false;
+	LOCKTAG tag;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, RelationGetRelid(index));
+	if (LockWaiterCount(&tag) == 0)
+		return false;
+
+	LockData *all = GetLockStatusData();
+
+	for (int i = 0; i < all->nelements; i++)
+		wanted_by_other |= all->locks[i].waitLockMode != NoLock &&
+						   memcmp(&all->locks[i].locktag, &tag, sizeof(tag)) == 0;
+	pfree(all->locks);
+	pfree(all);
+	return wanted_by_other;
+}
+
 static void
 give_way(Relation index)
 {
 	static uint32 npages;
 
-	if (++npages % PAGES_BETWEEN_LOOKS == 0 &&
-		(LockHasWaitersRelation(index, RowExclusiveLock) || database_is_wanted()))
+	if (++npages % PAGES_BETWEEN_LOOKS == 0 && (index_is_wanted(index) || database_is_wanted()))
 		proc_exit(0);
 }
 
