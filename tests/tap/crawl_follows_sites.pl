@@ -80,6 +80,8 @@ my %expected = ('' => 'home', 'a.html' => 'alpha', 'b.txt' => 'bravo', 'b.txt?x=
 is_deeply(items($node, $url), \%expected, 'each page that may be crawled is there once');
 is(sql("SELECT count(*), bool_and(acl_id = forage.acl('{+everyone}')) FROM forage.items"),
 	keys(%expected) . '|t', 'open to everyone, and nothing else is there');
+is(sql("SELECT url, title FROM forage.search('home', as_user => 'uid:1')"), "$url|Home",
+	'a page can be searched once the crawl returns');
 is(slurp_file($other_log), '', 'no link or redirect leads to another origin');
 is_deeply([ grep { /private|old|closed\/x|bak|logout|action|do=|unlinked/ } requests() ], [],
 	'nor to what is excluded');

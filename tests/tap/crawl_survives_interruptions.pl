@@ -36,7 +36,7 @@ sub start_stuck_crawl
 		INSERT INTO forage.filters VALUES ('application/pdf', '$top/filter') ON CONFLICT DO NOTHING;
 		INSERT INTO forage.content_sources (name, start_addresses, filter_timeout)
 		VALUES ('files', '{$url}', '1 hour')");
-	$node->poll_query_until($database, 'SELECT items > 0 FROM forage.crawl_status') or die;
+	$node->poll_query_until($database, 'SELECT items > 1 FROM forage.crawl_status') or die;
 
 	my $pid = sql("SELECT pid $workers AND datname = '$database'");
 	my @children = split ' ', slurp_file("/proc/$pid/task/$pid/children");
@@ -84,9 +84,17 @@ $node->start;
 resumes('restart with the library preloaded', @pids);
 
 $node->append_conf('postgresql.conf', "shared_preload_libraries = ''");
+@pids = start_stuck_crawl('postgres');
+set_filter('true');
 $node->restart;
-
-# WAKE
+my $standby = start_standby($node, 'standby');
+my $search = "SELECT count(*) > 0 FROM forage.search('text')";
+is(sql("SELECT count(*) $workers"), 0, 'without preloading, a restart leaves no gatherer');
+is($standby->safe_psql('postgres', "$search; SELECT count(*) $workers"), "t\n0",
+	'a search on a standby starts none');
+$standby->stop;
+sql($search);
+resumes('woken by a search', @pids);
 
 for my $drop ('DROP EXTENSION forage', 'DELETE FROM forage.content_sources', 'DROP DATABASE other')
 {

@@ -51,9 +51,8 @@ sub found_by
 {
 	my ($uid) = @_;
 
-	return [ split /\n/, sql("BEGIN; DO \$\$ BEGIN PERFORM forage.act_as('{uid:$uid}'); END \$\$;
-		SELECT substr(url, length('$url') + 1) FROM forage.items WHERE forage.can_read(acl_id)
-		ORDER BY url") ];
+	return [ split /\n/, sql("SELECT substr(url, length('$url') + 1)
+		FROM forage.search('shared', max_results => 1000, as_user => 'uid:$uid') ORDER BY 1") ];
 }
 
 sub compare_with_kernel
