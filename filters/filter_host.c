@@ -74,7 +74,7 @@ filter(Slice fields)
 		format++;
 
 	const char *type = *format ? (*format)->media_type : type_by_magic(document.content);
-	bool ours = *format != NULL && is_ours(type);
+	bool ours = *format != NULL && is_ours(type) && !field_has(fields, "head");
 	size_t begun = host_begin_result(field_get(fields, "id"), ours ? "text" : "other");
 	Bytes text = {0};
 

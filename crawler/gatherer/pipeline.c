@@ -177,6 +177,21 @@ begin_request(Job *job, const char *kind)
 }
 
 static void
+request_fetch(Pipeline *pipeline, Job *job, bool whole)
+{
+	size_t begun = begin_request(job, "fetch");
+
+	fields_copy(&job->request, bytes_slice(&job->entry), NAMES("url", "stamp"));
+	if (whole)
+		field_put_flag(&job->request, "whole");
+	field_end(&job->request, begun);
+	job->result.length = 0;
+	job->fetched = false;
+	job->may_be_head = !whole;
+	station_add(job->handler, job, pipeline->now);
+}
+
+static void
 handler_replied(Station *station, Job *job, Slice reply)
 {
 	Pipeline *pipeline = station->owner;
@@ -196,6 +211,9 @@ handler_replied(Station *station, Job *job, Slice reply)
 	size_t begun = begin_request(job, "filter");
 
 	fields_copy(&job->request, reply, NAMES("name", "type", "charset", "base", "content"));
+	job->may_be_head = job->may_be_head && field_has(reply, "head");
+	if (job->may_be_head)
+		field_put_flag(&job->request, "head");
 	field_end(&job->request, begun);
 	job->fetched = true;
 	station_add(idlest_first_filter(pipeline), job, pipeline->now);
@@ -206,6 +224,11 @@ pass_to_other_filter(Pipeline *pipeline, const Station *from, Job *job, Slice ty
 {
 	Slice program = program_for(pipeline, "filter", type);
 
+	if (program.data != NULL && job->may_be_head)
+	{
+		request_fetch(pipeline, job, true);
+		return;
+	}
 	if (program.data != NULL && strcmp(from->name, FIRST_FILTER) == 0 &&
 		!slice_is(program, FIRST_FILTER))
 	{
@@ -309,12 +332,10 @@ pipeline_add(Pipeline *pipeline, Slice entry, int64_t now)
 		return;
 	}
 
-	size_t begun = begin_request(job, "fetch");
-
-	fields_copy(&job->request, entry, NAMES("url", "stamp"));
-	field_end(&job->request, begun);
+	bytes_add(&job->entry, entry);
 	job->handler = station_of(pipeline, program, false);
-	station_add(job->handler, job, now);
+	pipeline->now = now;
+	request_fetch(pipeline, job, false);
 }
 
 static bool

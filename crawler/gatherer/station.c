@@ -11,6 +11,7 @@
 void
 job_free(Job *job)
 {
+	bytes_free(&job->entry);
 	bytes_free(&job->request);
 	bytes_free(&job->result);
 	free(job);

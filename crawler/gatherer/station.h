@@ -16,10 +16,12 @@ typedef struct Job
 {
 	struct Job *next;
 	int64_t id;		  /* of the queue entry */
+	Bytes entry;	  /* its fields */
 	Bytes request;	  /* the frame that awaits a reply */
 	Bytes result;	  /* the fields gathered so far */
 	Station *handler; /* the one that fetches it */
 	bool fetched;	  /* that has replied */
+	bool may_be_head; /* with only the start of the document, or may yet */
 } Job;
 
 struct Station

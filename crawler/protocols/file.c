@@ -23,6 +23,11 @@
 #include "sandbox.h"
 
 #define MAX_LISTING_BYTES 500000000
+
+/* Of a larger file, only the start is sent until it is known that some filter reads its type. */
+#define LARGE_BYTES (1024 * 1024)
+#define HEAD_BYTES 65536
+
 #define FLUSH_BYTES 65536
 #define STAMP_SIZE 80
 
@@ -31,6 +36,7 @@ typedef struct Request
 	Slice id;
 	Slice url;
 	Slice stamp; /* from the last crawl */
+	bool whole;	 /* its start will not do */
 	Slice path;
 	Place place;
 	size_t before; /* where the reply starts in host_output */
@@ -164,9 +170,14 @@ put_document(const Request *request, int fd)
 		return true;
 	}
 
+	bool whole = request->whole || status->st_size <= LARGE_BYTES;
+
+	if (!whole)
+		field_put_flag(&host_output, "head");
+
 	size_t begun = field_begin(&host_output, "content");
 
-	for (size_t left = status->st_size; left > 0;)
+	for (size_t left = whole ? status->st_size : HEAD_BYTES; left > 0;)
 	{
 		ssize_t count = read(fd, bytes_reserve(&host_output, left), left);
 
@@ -333,6 +344,7 @@ fetch(Slice fields)
 	Request request = {.id = field_get(fields, "id"),
 					   .url = field_get(fields, "url"),
 					   .stamp = field_get(fields, "stamp"),
+					   .whole = field_has(fields, "whole"),
 					   .place.fd = -1,
 					   .before = host_output.length};
 	Bytes path = {0};

@@ -22,6 +22,13 @@ BEGIN
             HINT = 'Sources are rows of forage.content_sources.';
     END IF;
 
+    -- A request that comes straight after the INSERT should not have the source crawled twice.
+    PERFORM FROM forage.crawls c
+    WHERE c.source_id = source.id AND c.running AND c.number = 1
+      AND c.started > clock_timestamp() - interval '1 second'
+    FOR UPDATE;
+    PERFORM forage.stop_crawl(source.id) WHERE FOUND;
+
     UPDATE forage.crawls c
     SET requested = CASE WHEN c.requested = 'full' THEN 'full' ELSE request_crawl.kind END
     WHERE c.source_id = source.id

@@ -119,6 +119,7 @@ is_deeply([ $replies =~ /^outcome \d+\n(\w+)/mg ], [qw(gone skipped skipped)],
 write_files($top, 'big/photo.png' => "\x89PNG\r\n\x1a\n\0\0\0\rIHDR" . "\0" x 100,
 	'big/long.txt' => "\xc3\xa9" x 10_000_001, 'big/huge.txt' => '', 'big/empty' => '');
 truncate "$top/big/huge.txt", 500_000_000;
+truncate "$top/big/photo.png", 200_000_000;
 add_source($node, 'big', ["file://$top/big"]);
 crawl($node, 'big');
 is_deeply(

@@ -47,7 +47,7 @@ my %documents = (%attempts, (map { $_ => $faults{$_}[0] } keys %faults),
 write_files("$top/files", map { $_ => "%PDF-$documents{$_}" } keys %documents);
 sleep 1;
 add_source($node, 'files', [$url], filter_timeout => '2 s');
-crawl($node, 'files');
+crawl($node, 'files') for 1, 2;
 
 my $items = items($node, $url);
 my $log = crawl_log($node, $url);
