@@ -18,7 +18,8 @@ CREATE TABLE forage.protocol_handlers (
 COMMENT ON TABLE forage.protocol_handlers IS 'The program that crawls each kind of start address';
 COMMENT ON COLUMN forage.protocol_handlers.follows_links IS
     'Items are found by links between them, and not by listing folders';
-COMMENT ON COLUMN forage.protocol_handlers.required_role IS 'Adding such an address takes this role';
+COMMENT ON COLUMN forage.protocol_handlers.required_role IS
+    'Adding such an address takes this role';
 
 INSERT INTO forage.protocol_handlers VALUES
     ('file',  'forage-file', false, 'pg_read_server_files', true),

@@ -36,7 +36,8 @@ COMMENT ON COLUMN forage.content_sources.max_depth IS
     'How many links or redirects away from a start address the crawl may go';
 COMMENT ON COLUMN forage.content_sources.max_pages IS 'How many URLs may be found by links';
 COMMENT ON COLUMN forage.content_sources.fetch_timeout IS 'How long one request may take';
-COMMENT ON COLUMN forage.content_sources.filter_timeout IS 'How long a filter may take on a document';
+COMMENT ON COLUMN forage.content_sources.filter_timeout IS
+    'How long a filter may take on a document';
 COMMENT ON COLUMN forage.content_sources.installation IS
     'Internal: a source that was restored from another waits for forage.resume()';
 
@@ -66,7 +67,8 @@ BEGIN
     ELSIF (forage.handler_of(address)).scheme IS NULL THEN
         detail := format('No protocol handler takes "%s".', scheme);
         hint := format('There are handlers for: %s.',
-                       (SELECT string_agg(DISTINCT h.scheme, ', ') FROM forage.protocol_handlers h));
+                       (SELECT string_agg(DISTINCT h.scheme, ', ')
+                        FROM forage.protocol_handlers h));
     ELSIF authority LIKE '%@%' THEN
         detail := 'It has a user name or password, which everyone who searches would see.';
     ELSIF scheme = 'file' AND address NOT LIKE 'file:///%' THEN
@@ -123,7 +125,8 @@ BEGIN
         FROM unnest(NEW.start_addresses) a);
     PERFORM forage.check_address(a, NEW.installation <> forage.this_installation())
     FROM unnest(NEW.start_addresses) a
-    WHERE NOT coalesce(OLD.installation = NEW.installation AND a = ANY (OLD.start_addresses), false);
+    WHERE NOT coalesce(OLD.installation = NEW.installation AND a = ANY (OLD.start_addresses),
+                       false);
     PERFORM forage.check_principal(coalesce(r, '')) FROM unnest(NEW.readers) r;
     RETURN NEW;
 END

@@ -48,7 +48,7 @@ CREATE TABLE forage.crawl_history (
 ) PARTITION BY LIST (store);
 COMMENT ON TABLE forage.crawl_history IS 'Internal: every known URL, as it was last seen';
 
--- A row is written when its URL is found and again when it has been fetched, often a pageful at once.
+-- A row is written when its URL is found and again when it is fetched, often a pageful at once.
 CREATE TABLE forage.crawl_history_default PARTITION OF forage.crawl_history
     (PRIMARY KEY (id), UNIQUE (key)) FOR VALUES IN ('default') WITH (fillfactor = 45);
 CREATE INDEX ON forage.crawl_history_default (parent) WHERE parent IS NOT NULL;

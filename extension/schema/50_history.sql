@@ -35,7 +35,8 @@ AS $$
     DELETE FROM forage.crawl_log WHERE id = ANY (ids);
     DELETE FROM forage.gather_queue WHERE id = ANY (ids);
 
-    WITH forgotten AS (DELETE FROM forage.crawl_history WHERE id = ANY (ids) RETURNING has_item, linked)
+    WITH forgotten AS (DELETE FROM forage.crawl_history WHERE id = ANY (ids)
+                       RETURNING has_item, linked)
     UPDATE forage.crawls
     SET (deleted, items, pages) = (SELECT deleted + count(*) FILTER (WHERE has_item),
                                           items - count(*) FILTER (WHERE has_item),
@@ -88,7 +89,8 @@ BEGIN
         SELECT id, forage.queue_position(id, is_folder), source, store, url, stamp, enqueue.address
         FROM marked
         RETURNING 1)
-    UPDATE forage.crawls SET queued = queued + (SELECT count(*) FROM entries) WHERE source_id = source;
+    UPDATE forage.crawls SET queued = queued + (SELECT count(*) FROM entries)
+    WHERE source_id = source;
 END
 $$;
 

@@ -10,7 +10,8 @@ CREATE FUNCTION forage.batch_results(batch bytea)
 
 CREATE FUNCTION forage.batch_documents(batch bytea)
     RETURNS TABLE (id bigint, title text, author text, filetype text, size bigint,
-                   modified timestamptz, language text, partial boolean, properties jsonb, body text)
+                   modified timestamptz, language text, partial boolean, properties jsonb,
+                   body text)
     LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'forage_batch_documents';
 
 -- What folders list, pages link to, and redirects point at.
@@ -122,9 +123,10 @@ BEGIN
              WHEN outcome IN ('document', 'listing', 'unchanged', 'skipped', 'moved', 'gone',
                               'refused', 'unreachable') THEN outcome
              ELSE 'failed' END,
-        coalesce(outage, failure, CASE WHEN noindex THEN 'it asks robots not to index it' END, message),
-        stamp, own, item_acl, no_acl, partial, sign_in, has_entries, address, store, url, root, depth,
-        linked, is_folder, has_item, is_hopeless AND address IS NULL)::forage.result)
+        coalesce(outage, failure,
+                 CASE WHEN noindex THEN 'it asks robots not to index it' END, message),
+        stamp, own, item_acl, no_acl, partial, sign_in, has_entries, address, store, url, root,
+        depth, linked, is_folder, has_item, is_hopeless AND address IS NULL)::forage.result)
     INTO results
     FROM judged LEFT JOIN acls ON chain = coalesce(judged.acls, '{}');
     RETURN results;

@@ -110,7 +110,8 @@ BEGIN
     IF refused IS NOT NULL THEN
         refused := refused || forage.descendants(refused);
         UPDATE forage.crawl_history SET acl = (SELECT forage.acl('{}')), stamp = NULL
-        WHERE id = ANY (refused) AND (stamp IS NOT NULL OR acl IS DISTINCT FROM (SELECT forage.acl('{}')));
+        WHERE id = ANY (refused)
+          AND (stamp IS NOT NULL OR acl IS DISTINCT FROM (SELECT forage.acl('{}')));
     END IF;
     IF refused || unchanged IS NOT NULL THEN
         changes := forage.refresh_acls(source.readers, refused || unchanged);
@@ -139,7 +140,8 @@ DECLARE
     rows        bigint;
 BEGIN
     SELECT array_agg(id),
-           array_agg(id) FILTER (WHERE outcome NOT IN ('unchanged', 'failed', 'unreachable', 'refused'))
+           array_agg(id)
+               FILTER (WHERE outcome NOT IN ('unchanged', 'failed', 'unreachable', 'refused'))
     INTO ids, renewed
     FROM unnest(results);
 
@@ -157,7 +159,8 @@ BEGIN
     FROM unnest(results) WHERE outcome = 'document' AND partial IS NOT NULL
     UNION ALL
     SELECT name, url, 'hidden',
-           concat_ws(': ', 'nobody may read it until the source names its readers', no_acl), id, store
+           concat_ws(': ', 'nobody may read it until the source names its readers', no_acl),
+           id, store
     FROM unnest(results) WHERE outcome = 'document' AND acl IS NULL AND NOT has_readers;
     GET DIAGNOSTICS rows = ROW_COUNT;
 

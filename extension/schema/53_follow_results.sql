@@ -23,7 +23,8 @@ BEGIN
         SELECT array_agg((e.url, e.id, NULL, 0, false, e.stamp IS NULL)::forage.discovery)
                    FILTER (WHERE h.id IS NULL),
                array_agg(h.id) FILTER (WHERE h.id IS NOT NULL AND e.id IS NOT NULL
-                                       AND (is_full OR h.recheck OR h.stamp IS DISTINCT FROM e.stamp)),
+                                       AND (is_full OR h.recheck
+                                            OR h.stamp IS DISTINCT FROM e.stamp)),
                array_agg(h.id) FILTER (WHERE e.id IS NULL)
         INTO new_urls, stale, missing
         FROM (SELECT * FROM forage.batch_entries(batch) WHERE id = ANY (listed)) e
@@ -54,8 +55,8 @@ END
 $$;
 
 -- Logs that a cap kept pages' links from being followed. They are read again in case it is raised.
-CREATE FUNCTION forage.cut_links(source forage.content_sources, ids bigint[], cap text, value integer)
-    RETURNS void
+CREATE FUNCTION forage.cut_links(source forage.content_sources, ids bigint[], cap text,
+                                 value integer) RETURNS void
     LANGUAGE sql STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     WITH pages AS (
@@ -94,7 +95,8 @@ BEGIN
         SELECT *, row_number() OVER (ORDER BY depth) AS rank
         FROM links l
         WHERE NOT EXISTS (SELECT FROM forage.crawl_history h
-                          WHERE h.key = ANY (ARRAY(SELECT forage.url_key(this_source, url) FROM links))
+                          WHERE h.key = ANY (ARRAY(SELECT forage.url_key(this_source, url)
+                                                   FROM links))
                             AND h.url = l.url))
     SELECT array_agg((url, NULL, root, depth, true, false)::forage.discovery)
                FILTER (WHERE depth <= max_depth AND rank <= room),
@@ -134,7 +136,8 @@ BEGIN
                array_agg(id) FILTER (WHERE NOT has_item AND stamp IS NULL AND depth > 0
                                      AND h.crawl < (follow_start.crawl).number)
         INTO known, dead
-        FROM forage.crawl_history h WHERE source_id = source AND parent IS NULL AND root = ANY (roots);
+        FROM forage.crawl_history h
+        WHERE source_id = source AND parent IS NULL AND root = ANY (roots);
 
         -- A full crawl reads every link again, so dead ones that are still in use will come back.
         IF crawl.kind = 'full' THEN

@@ -4,7 +4,8 @@ CREATE FUNCTION forage.take_lease() RETURNS bigint
     LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
     DELETE FROM forage.leases WHERE pid = pg_backend_pid();
-    INSERT INTO forage.leases (pid, renewed) VALUES (pg_backend_pid(), clock_timestamp()) RETURNING id;
+    INSERT INTO forage.leases (pid, renewed) VALUES (pg_backend_pid(), clock_timestamp())
+    RETURNING id;
 $$;
 
 CREATE FUNCTION forage.end_lease(lease bigint) RETURNS void
@@ -101,7 +102,8 @@ BEGIN
 
     RETURN QUERY
     UPDATE forage.gather_queue SET lease = our_lease
-    WHERE id = ANY (ARRAY(SELECT id FROM forage.gather_queue WHERE source_id = source.id AND lease = 0
+    WHERE id = ANY (ARRAY(SELECT id FROM forage.gather_queue
+                          WHERE source_id = source.id AND lease = 0
                           ORDER BY position LIMIT greatest(share - ours, 0)))
     RETURNING *;
 
@@ -141,7 +143,8 @@ BEGIN
         ORDER BY running DESC, requested IS NULL, due LIMIT max_running
     LOOP
         entries := NULL;
-        SELECT * INTO crawl FROM forage.crawls WHERE source_id = candidate AND due <= clock_timestamp()
+        SELECT * INTO crawl FROM forage.crawls
+        WHERE source_id = candidate AND due <= clock_timestamp()
         FOR UPDATE SKIP LOCKED;
         IF FOUND THEN
             SELECT * INTO STRICT source FROM forage.content_sources WHERE id = candidate;
@@ -164,7 +167,8 @@ CREATE FUNCTION forage.apply_batch(lease bigint, source forage.content_sources, 
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    results forage.result[] := forage.take_results(lease, crawl.kind, source.readers, batch, failure);
+    results forage.result[] :=
+        forage.take_results(lease, crawl.kind, source.readers, batch, failure);
 BEGIN
     IF results IS NULL THEN
         RETURN;

@@ -112,7 +112,8 @@ CREATE FUNCTION forage.revise_items(old forage.content_sources, new forage.conte
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    removed text[] := ARRAY(SELECT unnest(old.start_addresses) EXCEPT SELECT unnest(new.start_addresses));
+    removed text[] := ARRAY(SELECT unnest(old.start_addresses)
+                            EXCEPT SELECT unnest(new.start_addresses));
     ids     bigint[];
 BEGIN
     IF removed <> '{}' THEN
@@ -121,7 +122,8 @@ BEGIN
         -- Some of those pages may be under another address too. Its links must be read again.
         UPDATE forage.crawl_history SET stamp = NULL
         WHERE source_id = new.id AND parent IS NULL AND linked
-          AND lower(split_part(root, '/', 3)) IN (SELECT lower(split_part(unnest(removed), '/', 3)));
+          AND lower(split_part(root, '/', 3)) IN
+              (SELECT lower(split_part(unnest(removed), '/', 3)));
     END IF;
     IF (new.name, new.readers, new.max_bytes, new.filter_timeout) IS NOT DISTINCT FROM
        (old.name, old.readers, old.max_bytes, old.filter_timeout) THEN
@@ -141,7 +143,8 @@ BEGIN
         PERFORM forage.refresh_acls(new.readers, ids);
         DELETE FROM forage.crawl_log WHERE id = ANY (ids) AND outcome = 'hidden';
         INSERT INTO forage.crawl_log (source, url, outcome, message, id, store)
-        SELECT new.name, url, 'hidden', 'nobody may read it until the source names its readers', id, store
+        SELECT new.name, url, 'hidden', 'nobody may read it until the source names its readers',
+               id, store
         FROM forage.crawl_history
         WHERE new.readers IS NULL AND id = ANY (ids) AND has_item AND acl IS NULL;
     END IF;
@@ -152,7 +155,8 @@ CREATE FUNCTION forage.stop_crawl(source integer) RETURNS void
     LANGUAGE sql SET search_path = pg_catalog, pg_temp
 AS $$
     UPDATE forage.crawls
-    SET running = false, requested = CASE WHEN running AND kind = 'full' THEN kind ELSE requested END
+    SET running = false,
+        requested = CASE WHEN running AND kind = 'full' THEN kind ELSE requested END
     WHERE source_id = source;
     DELETE FROM forage.gather_queue WHERE source_id = source;
 $$;
@@ -181,7 +185,8 @@ BEGIN
         SELECT NEW.id, coalesce(max(crawl), 0), count(*) FILTER (WHERE has_item),
                count(*) FILTER (WHERE linked)
         FROM forage.crawl_history WHERE id = ANY ((SELECT forage.known_urls(NEW.id))::bigint[]);
-        PERFORM forage.request_crawl(NEW.name, CASE TG_OP WHEN 'INSERT' THEN 'full' ELSE 'incremental' END);
+        PERFORM forage.request_crawl(NEW.name,
+                                     CASE TG_OP WHEN 'INSERT' THEN 'full' ELSE 'incremental' END);
     ELSIF (NEW.start_addresses, NEW.max_bytes, NEW.max_depth, NEW.max_pages, NEW.fetch_timeout,
            NEW.filter_timeout) <> (OLD.start_addresses, OLD.max_bytes, OLD.max_depth, OLD.max_pages,
                                    OLD.fetch_timeout, OLD.filter_timeout) THEN
@@ -201,7 +206,8 @@ CREATE FUNCTION forage.sources_truncated() RETURNS trigger
     LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
-    TRUNCATE forage.crawls, forage.gather_queue, forage.crawl_history, forage.crawl_log, forage.items;
+    TRUNCATE forage.crawls, forage.gather_queue, forage.crawl_history, forage.crawl_log,
+        forage.items;
     RETURN NULL;
 END
 $$;
