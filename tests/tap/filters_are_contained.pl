@@ -85,4 +85,11 @@ crawl($node, $_) for 'numbers', 'files';
 is_deeply(items($node, 'count://to/2/'), { 1 => 'Number 1', 2 => 'Number 2' }, 'a handler of your own');
 is(items($node, $url)->{'figure.ps'}, 'Hello world', 'a filter of your own');
 
+unlink "$top/example";
+write_files($top, example => $example =~ s/print (field\(result.*);/print substr $1, 0, -20; exit 3;/r);
+chmod 0755, "$top/example";
+crawl($node, 'numbers');
+is(keys %{ items($node, 'count:') }, 2, 'a listing that breaks off deletes nothing');
+like(crawl_log($node, 'count://to/2')->{''}, qr/^unreachable: .*exited with status 3/, 'and is logged');
+
 done_testing();
