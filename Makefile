@@ -23,7 +23,7 @@ PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
 # The engine's loops are written for the vectoriser.
-extension/engine/%.o: CFLAGS += -O3
+extension/engine/%.o build/unit/extension/engine/%.o: CFLAGS += -O3
 
 -include $(OBJS:.o=.d)
 

@@ -247,10 +247,7 @@ best_offer(Best *best, const uint32 *docs, const int32 *scores, uint32 n)
 		offer_batch(best, docs + from, scores != NULL ? scores + from : NULL,
 					Min(OFFER_BATCH, n - from));
 
-	/* By the score alone, documents come in order, and a later one loses a tie. */
-	if (best->count == best->k && best->nwords == 1)
-		raise_bar(best, &(uint64){(best->strings[0] | PG_UINT32_MAX) + 1});
-	else if (best->count == best->k)
+	if (best->count == best->k)
 		raise_bar(best, best->strings);
 }
 

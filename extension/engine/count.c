@@ -246,6 +246,37 @@ list_visible(Visibility *visibility, Compiled *compiled, int part, Stretch stret
 	return n;
 }
 
+static int
+compare_reach(const void *a, const void *b)
+{
+	uint64 first = (*(MatchNode *const *) a)->reach;
+	uint64 second = (*(MatchNode *const *) b)->reach;
+
+	return (first < second) - (first > second);
+}
+
+/*
+ * The dictionary knows a list's length, so in an OR only the documents that its longest list lacks
+ * need counting. Returns a node for those, and adds the length; or returns the node as it is.
+ */
+static MatchNode *
+count_longest_list(MatchNode *node, uint32 *count)
+{
+	MatchNode **longest = node->kind == NODE_OR ? node->children : &node;
+
+	if (node->kind == NODE_OR)
+		qsort(node->children, node->nchildren, sizeof(MatchNode *), compare_reach);
+	if ((*longest)->kind != NODE_LIST)
+		return node;
+
+	MatchNode *others = node_or(node->ndocs, longest + 1, Max(node->nchildren - 1, 0));
+
+	if (others->reach > node->ndocs / 16)
+		return node;
+	*count += (*longest)->list->total;
+	return node_and(node->ndocs, (MatchNode *[]){others, node_not(*longest)}, 2);
+}
+
 static void
 count_part(Search *search, int part, Visibility *visibility, Tally *tallies, int ntallies)
 {
@@ -257,12 +288,11 @@ count_part(Search *search, int part, Visibility *visibility, Tally *tallies, int
 		sees_all(visibility, compiled, part, (Stretch){0, windows_for(ndocs) * WINDOW_DOCS});
 	uint32 *docs = scratch_take();
 
-	if (total_only && all_seen && excluded == NULL && compiled->root->kind == NODE_LIST)
-	{
-		tallies[0].counters[0] = compiled->root->list->ref.count;
-		return;
-	}
-	for (uint32 lo = 0; lo < ndocs; lo += STRETCH_DOCS)
+	MatchNode *node = total_only && all_seen && excluded == NULL
+						  ? count_longest_list(compiled->root, &tallies[0].counters[0])
+						  : compiled->root;
+
+	for (uint32 lo = 0; lo < ndocs && !node_is_nothing(node); lo += STRETCH_DOCS)
 	{
 		Stretch stretch = stretch_at(lo, STRETCH_DOCS, ndocs);
 		bool seen = all_seen || sees_all(visibility, compiled, part, stretch);
@@ -271,7 +301,7 @@ count_part(Search *search, int part, Visibility *visibility, Tally *tallies, int
 		search->work.stretches++;
 		if (total_only && seen)
 		{
-			tallies[0].counters[0] += node_count(compiled->root, stretch, excluded);
+			tallies[0].counters[0] += node_count(node, stretch, excluded);
 			continue;
 		}
 

@@ -9,7 +9,6 @@
 #include "miscadmin.h"
 
 #include "engine/lookup.h"
-#include "engine/stems.h"
 
 void
 lookup_begin(Lookup *lookup, Segment *segment)
@@ -22,7 +21,7 @@ lookup_begin(Lookup *lookup, Segment *segment)
 static void
 forget_found(Lookup *lookup)
 {
-	lookup->found.count = lookup->found.npostings = 0;
+	lookup->found.count = lookup->found.npostings = lookup->stem.patch.count = 0;
 }
 
 /* Takes the list that the cursor stands on. Returns whether to look for more. */
@@ -139,11 +138,13 @@ find_stem(Lookup *lookup, DictionaryCursor *map, int column, const Pattern *patt
 	Bytes family = stem_key(column, pattern->stems[stem], buffer);
 	ListRef list;
 
-	if (cursor_find(map, family))
+	cursor_seek(map, family);
+	if (cursor_is_within(map, family) && map->list.count > 0)
 	{
 		if (!with_positions && pattern->nstems == 1)
 		{
-			list_set_add(&lookup->found, map->list);
+			lookup->stem = stem_united_list(&lookup->terms, map);
+			list_set_add(&lookup->found, lookup->stem.list);
 			return;
 		}
 		cursor_next(map);
@@ -198,6 +199,16 @@ unite_found(Lookup *lookup, bool with_positions)
 	return postings_end(lookup->writer);
 }
 
+static Postings *
+open_list(Lookup *lookup, Source *source, ListRef ref)
+{
+	Postings *list = postings_create(source, lookup->segment->ndocs);
+
+	postings_open(list, ref);
+	array_reserve(lookup->opened, lookup->capacity, lookup->nopened + 1);
+	return lookup->opened[lookup->nopened++] = list;
+}
+
 Postings *
 lookup_open(Lookup *lookup, bool with_positions)
 {
@@ -207,13 +218,14 @@ lookup_open(Lookup *lookup, bool with_positions)
 	MemoryContext previous = MemoryContextSwitchTo(lookup->context);
 	bool several = lookup->found.count > 1;
 	ListRef ref = several ? unite_found(lookup, with_positions) : lookup->found.lists[0];
-	Postings *list = postings_create(several ? lookup->united->read_back(lookup->united)
-											 : lookup->segment->source,
-									 lookup->segment->ndocs);
+	Postings *list =
+		open_list(lookup, several ? lookup->united->read_back(lookup->united) : lookup->segment->source, ref);
 
-	postings_open(list, ref);
-	array_reserve(lookup->opened, lookup->capacity, lookup->nopened + 1);
-	lookup->opened[lookup->nopened++] = list;
+	if (lookup->stem.patch.count > 0)
+	{
+		list->patch = open_list(lookup, lookup->segment->source, lookup->stem.patch);
+		list->total = lookup->stem.total;
+	}
 	MemoryContextSwitchTo(previous);
 	return list;
 }

@@ -5,7 +5,7 @@
 #ifndef FORAGE_LOOKUP_H
 #define FORAGE_LOOKUP_H
 
-#include "engine/unite.h"
+#include "engine/stems.h"
 #include "query/condition.h"
 
 /* Finds lists in one segment, and keeps track of the cursors that it opens. */
@@ -15,6 +15,7 @@ typedef struct Lookup
 	DictionaryCursor terms;
 	Size most_lists; /* gives up after so many; for estimates only */
 
+	StemList stem; /* if what was found is a united list with a patch */
 	ListSet found; /* by the last call */
 
 	Postings **opened;

@@ -27,7 +27,7 @@ node_list(uint32 ndocs, Postings *list)
 	MatchNode *node = node_create(list != NULL ? NODE_LIST : NODE_OR, ndocs, EFFORT_POSTINGS);
 
 	node->list = list;
-	node->reach = list != NULL ? list->ref.count : 0;
+	node->reach = list != NULL ? list->total : 0;
 	return node;
 }
 

@@ -211,6 +211,18 @@ subtract(uint32 *docs, uint32 n, uint32 *some, uint32 nsome)
 	return kept;
 }
 
+/* The same, given their indexes. */
+static uint32
+drop_hits(uint32 *docs, uint32 n, const uint32 *hits, uint32 nhits)
+{
+	int32 *marks = memset(scratch_take(), 0, n * sizeof(int32));
+
+	for (uint32 i = 0; i < nhits; i++)
+		marks[hits[i]] = -1;
+	scratch_taken--;
+	return kernels->keep_scores(docs, marks, n, 0);
+}
+
 /* Keeps the documents that none of the children has. */
 static uint32
 keep_for_none(MatchNode *node, Stretch stretch, uint32 *docs, uint32 n)
@@ -219,6 +231,11 @@ keep_for_none(MatchNode *node, Stretch stretch, uint32 *docs, uint32 n)
 
 	for (int i = 0; i < node->nchildren && n > 0; i++)
 	{
+		if (node->children[i]->kind == NODE_LIST)
+		{
+			n = drop_hits(docs, n, theirs, postings_probe(node->children[i]->list, docs, n, theirs, NULL));
+			continue;
+		}
 		memcpy(theirs, docs, n * sizeof(uint32));
 		n = subtract(docs, n, theirs, node_keep(node->children[i], stretch, theirs, n));
 	}

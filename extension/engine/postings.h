@@ -15,7 +15,7 @@
 #define BITS_SIZE (WINDOW_DOCS / 8 + WINDOW_DOCS / 128 * sizeof(uint16))
 
 /* A window with this many postings is stored as bits. */
-#define DENSE_POSTINGS 192
+#define DENSE_POSTINGS 256
 
 /* In the skip table, a block has its last document, its place and its impact. */
 #define SKIP_ENTRY_SIZE (sizeof(uint32) + sizeof(uint64) + sizeof(uint8))
@@ -51,9 +51,14 @@ extern void postings_begin(PostingsWriter *writer, bool has_positions, const uin
 extern void postings_add(PostingsWriter *writer, const PostingsBatch *batch);
 extern ListRef postings_end(PostingsWriter *writer);
 
-/* Reads a list in any order. The fields after ref are private. */
+/*
+ * Reads a list in any order. A list may have a patch: a much shorter list, whose postings are added
+ * to its own or replace them. Only total and patch are public.
+ */
 typedef struct Postings
 {
+	uint32 total; /* of documents, the patch's included */
+	struct Postings *patch;
 	ListRef ref;
 	uint32 ndocs; /* in the segment */
 	Reader blocks;
@@ -131,7 +136,7 @@ extern int postings_impact(Postings *list, uint32 lo, uint32 hi);
 extern uint32 postings_probe(Postings *list, const uint32 *docs, uint32 ndocs, uint32 *hits,
 							 uint32 *frequencies);
 
-/* Appends the term's places in some ascending candidates. */
+/* The rest take no patch. This appends the term's places in some ascending candidates. */
 extern void postings_places(Postings *list, const uint32 *docs, uint32 ndocs, Places *places);
 
 /* Goes through the list a block at a time, from its start or from the block of a document. */

@@ -9,6 +9,7 @@
 
 #include "engine/norms.h"
 #include "engine/postings.h"
+#include "engine/scratch.h"
 
 #define WIDTH_MASK ((1 << WIDTH_BITS) - 1)
 
@@ -40,6 +41,8 @@ void
 postings_open(Postings *list, ListRef ref)
 {
 	list->ref = ref;
+	list->total = ref.count;
+	list->patch = NULL;
 	list->nblocks = list->block = list->next_block = 0;
 	list->loaded = false;
 }
@@ -234,6 +237,43 @@ read_dense(Postings *list, uint32 *docs, uint32 *frequencies)
 	return n;
 }
 
+/* Brings ascending keys, with their values if there are any, into a longer run of the same. */
+static uint32
+apply_patch(uint32 *keys, uint32 *values, uint32 n, uint32 *new_keys, uint32 *new_values, uint32 nnew)
+{
+	uint32 *places = scratch_take();
+	uint32 nadded = 0;
+
+	for (uint32 i = 0; i < nnew; i++)
+	{
+		uint32 at = 0;
+
+		for (uint32 left = n + 1; left > 1; left -= left / 2)
+			at += keys[at + left / 2 - 1] < new_keys[i] ? left / 2 : 0;
+		if (at == n || keys[at] != new_keys[i])
+		{
+			new_keys[nadded] = new_keys[i];
+			new_values[nadded] = new_values[i];
+			places[nadded++] = at;
+		}
+		else if (values != NULL)
+			values[at] = new_values[i];
+	}
+	for (uint32 i = nadded, end = n; i-- > 0; end = places[i])
+	{
+		Size size = (end - places[i]) * sizeof(uint32);
+
+		memmove(keys + places[i] + i + 1, keys + places[i], size);
+		keys[places[i] + i] = new_keys[i];
+		if (values == NULL)
+			continue;
+		memmove(values + places[i] + i + 1, values + places[i], size);
+		values[places[i] + i] = new_values[i];
+	}
+	scratch_taken--;
+	return n + nadded;
+}
+
 uint32
 postings_read(Postings *list, uint32 lo, uint32 hi, int least_impact, uint32 *docs,
 			  uint32 *frequencies)
@@ -252,6 +292,15 @@ postings_read(Postings *list, uint32 lo, uint32 hi, int least_impact, uint32 *do
 		else if (window_base(list) < hi)
 			n += read_dense(list, docs + n, out);
 	}
+	if (list->patch == NULL)
+		return n;
+
+	uint32 *more = scratch_take();
+	uint32 *theirs = scratch_take();
+
+	n = apply_patch(docs, frequencies, n, more, theirs,
+					postings_read(list->patch, lo, hi, least_impact, more, theirs));
+	scratch_taken -= 2;
 	return n;
 }
 
@@ -273,20 +322,22 @@ postings_mark(Postings *list, uint32 lo, uint32 hi, uint64 *bits)
 		else if (window_base(list) < hi)
 			kernels->or_bits(bits + (window_base(list) - lo) / 64, list->bits, WINDOW_WORDS);
 	}
+	if (list->patch != NULL)
+		postings_mark(list->patch, lo, hi, bits);
 }
 
 int
 postings_impact(Postings *list, uint32 lo, uint32 hi)
 {
 	uint32 first = find_block(list, lo);
-	int most = 0;
+	int most = list->patch != NULL ? postings_impact(list->patch, lo, hi) : 0;
 
 	/* A rare term's block reaches across many spans in which it has nothing. */
 	if (begins_before(list, first, hi) && list->last_docs[first] >= hi)
 	{
 		load_block(list, first);
 		if (is_dense(list) || docs_below(list, lo) == docs_below(list, hi))
-			return 0;
+			return most;
 	}
 	for (uint32 block = first; begins_before(list, block, hi); block++)
 		most = Max(most, list->impacts[block]);
@@ -319,8 +370,8 @@ probe_next_block(Postings *list, Probe *probe, bool with_ranks)
 	return true;
 }
 
-uint32
-postings_probe(Postings *list, const uint32 *docs, uint32 ndocs, uint32 *hits, uint32 *frequencies)
+static uint32
+probe_own(Postings *list, const uint32 *docs, uint32 ndocs, uint32 *hits, uint32 *frequencies)
 {
 	Probe probe = {.docs = docs, .ndocs = ndocs, .hits = hits, .ranks = frequencies};
 	uint32 unwanted[BLOCK_DOCS + 1];
@@ -346,6 +397,22 @@ postings_probe(Postings *list, const uint32 *docs, uint32 ndocs, uint32 *hits, u
 			frequencies[i] = unpack_one(packed, width, Min(frequencies[i], last)) + 1;
 	}
 	return probe.nhits;
+}
+
+uint32
+postings_probe(Postings *list, const uint32 *docs, uint32 ndocs, uint32 *hits, uint32 *frequencies)
+{
+	uint32 n = probe_own(list, docs, ndocs, hits, frequencies);
+
+	if (list->patch == NULL)
+		return n;
+
+	uint32 *more = scratch_take();
+	uint32 *theirs = scratch_take();
+
+	n = apply_patch(hits, frequencies, n, more, theirs, probe_own(list->patch, docs, ndocs, more, theirs));
+	scratch_taken -= 2;
+	return n;
 }
 
 /* Finds the gaps of a group of postings in the block in hand. */

@@ -5,8 +5,12 @@
  * In each stretch, every clause has a bound, and the documents found so far set a bar. If some
  * clause is needed to reach the bar, the rarest such supplies the candidates. Otherwise they come
  * from the fewest clauses without all of which the bar is out of reach. The other clauses are
- * probed, and after each, candidates that can no longer make it are dropped. Stretches start
- * small, so that there is a bar before much has been read.
+ * probed, and after each, candidates that can no longer make it are dropped.
+ *
+ * Where any clause will do, the segment is gone through in passes. The first takes the documents of
+ * the rarest clause, among which most of the best are. The next takes those of the second rarest
+ * that lack the first, so their bounds lack it too, and so on until the clauses that are left
+ * cannot reach the bar. After a few passes, one more takes all the rest.
  */
 #include "postgres.h"
 
@@ -15,12 +19,20 @@
 #include "engine/clause.h"
 #include "engine/rank.h"
 
+#define MAX_PASSES 12
+
 typedef struct Ranker
 {
 	Compiled *compiled;
 	Best *best;
 	Work *work;
-	RankedClause *clauses;
+	RankedClause *clauses; /* the rarest first */
+	int nclauses;
+
+	/* In the pass in hand */
+	int first;        /* earlier clauses' documents are done */
+	bool first_only;  /* and just this one's are wanted */
+	MatchNode *rest;  /* what else a candidate must meet */
 
 	/* In the stretch in hand */
 	Stretch stretch;
@@ -55,16 +67,18 @@ bound_clauses(Ranker *ranker)
 {
 	ranker->npresent = ranker->total = 0;
 	ranker->bar = best_least_score(ranker->best);
-	for (int i = 0; i < ranker->compiled->nclauses; i++)
+	for (int i = ranker->first; i < ranker->nclauses; i++)
 	{
 		RankedClause *clause = &ranker->clauses[i];
+
+		clause->needed = clause->text->required || (ranker->first_only && i == ranker->first);
 
 		if (clause_bound(clause, ranker->stretch))
 		{
 			ranker->present[ranker->npresent++] = clause;
 			ranker->total += clause->bound;
 		}
-		else if (clause->text->required)
+		else if (clause->needed)
 			return false;
 	}
 	if (ranker->total < ranker->bar || (ranker->npresent == 0 && ranker->compiled->needs_clause))
@@ -73,7 +87,7 @@ bound_clauses(Ranker *ranker)
 	{
 		RankedClause *clause = ranker->present[i];
 
-		clause->needed = clause->text->required || ranker->total - clause->bound < ranker->bar;
+		clause->needed |= ranker->total - clause->bound < ranker->bar;
 	}
 	sort_by_yield(ranker->present, ranker->npresent);
 	return true;
@@ -209,9 +223,7 @@ rank_stretch(Ranker *ranker)
 
 	if (matched)
 	{
-		uint32 n = node_docs(compiled->root, ranker->stretch, candidates->docs);
-
-		candidates->count = drop_excluded(compiled->part.excluded, candidates->docs, n);
+		candidates->count = node_docs(compiled->root, ranker->stretch, candidates->docs);
 		memset(candidates->scores, 0, candidates->count * sizeof(int32));
 		ranker->work->scored += candidates->count;
 		rest = ranker->total;
@@ -230,41 +242,91 @@ rank_stretch(Ranker *ranker)
 		rest -= clause->bound;
 		clause_add(clause, clause->needed, ranker->bar - rest, candidates);
 	}
-	if (!matched && candidates->count > 0 &&
-		(compiled->part.excluded != NULL || !node_is_everything(compiled->rest)))
-		sift(ranker, compiled->rest);
+	if (candidates->count > 0 && (compiled->part.excluded != NULL || !node_is_everything(ranker->rest)))
+		sift(ranker, ranker->rest);
 	best_offer(ranker->best, candidates->docs, candidates->scores, candidates->count);
+}
+
+/* Until there is a bar, stretches start small, with about a block of the supplier's documents. */
+static void
+rank_pass(Ranker *ranker, uint64 reach)
+{
+	uint32 ndocs = ranker->compiled->part.segment->ndocs;
+	uint32 size = best_least_score(ranker->best) > 0 ? STRETCH_DOCS : WINDOW_DOCS;
+
+	while (size < STRETCH_DOCS && reach * size < UINT64CONST(32) * ndocs)
+		size *= 2;
+	for (uint32 lo = 0; lo < ndocs; lo = ranker->stretch.hi)
+	{
+		CHECK_FOR_INTERRUPTS();
+		ranker->stretch = stretch_at(lo, Min(Max(lo, size), STRETCH_DOCS), ndocs);
+		if (bound_clauses(ranker))
+		{
+			rank_stretch(ranker);
+			ranker->work->stretches++;
+		}
+		else
+			ranker->work->skipped++;
+	}
+}
+
+static void
+rank_in_passes(Ranker *ranker)
+{
+	uint32 ndocs = ranker->compiled->part.segment->ndocs;
+	int32 left = 0; /* what the clauses from the first on can add up to */
+	int32 bounds[MAX_PASSES];
+
+	for (int i = 0; i < ranker->nclauses; i++)
+	{
+		clause_bound(&ranker->clauses[i], (Stretch){0, windows_for(ndocs) * WINDOW_DOCS});
+		left += bounds[Min(i, MAX_PASSES - 1)] = ranker->clauses[i].bound;
+	}
+	for (; ranker->first < ranker->nclauses && left >= best_least_score(ranker->best); ranker->first++)
+	{
+		const RankedClause *first = &ranker->clauses[ranker->first];
+
+		ranker->first_only = ranker->first < MAX_PASSES - 1;
+		rank_pass(ranker, first->reach);
+		if (!ranker->first_only)
+			return;
+		left -= bounds[ranker->first];
+		ranker->rest = node_and(ndocs, (MatchNode *[]){ranker->rest, node_not(first->text->node)}, 2);
+	}
+}
+
+static int
+compare_rarity(const void *a, const void *b)
+{
+	const RankedClause *first = a;
+	const RankedClause *second = b;
+	float order = second->weight * (float) first->reach - first->weight * (float) second->reach;
+
+	return (order > 0) - (order < 0);
 }
 
 void
 rank_best(Compiled *compiled, const Scorer *scorer, Best *best, Work *work)
 {
-	uint32 ndocs = compiled->part.segment->ndocs;
-	Ranker ranker = {.compiled = compiled, .best = best, .work = work};
+	Ranker ranker = {.compiled = compiled, .best = best, .work = work, .rest = compiled->rest};
+	bool any_will_do = compiled->needs_clause;
 
 	ranker.clauses = palloc(compiled->nclauses * sizeof(RankedClause));
 	ranker.present = palloc(compiled->nclauses * sizeof(RankedClause *));
 	ranker.candidates = (Candidates){scratch_take(), scratch_take(), 0};
 	for (int i = 0; i < compiled->nclauses; i++)
-		clause_begin(&ranker.clauses[i], compiled, scorer, i);
-
-	/* The first stretch should hold a few hundred documents of the rarest clause. */
-	uint32 size = WINDOW_DOCS;
-
-	while (size < STRETCH_DOCS && compiled->root->reach * size < UINT64CONST(128) * ndocs)
-		size *= 2;
-	for (uint32 lo = 0; lo < ndocs; lo = ranker.stretch.hi)
 	{
-		CHECK_FOR_INTERRUPTS();
-		ranker.stretch = stretch_at(lo, Min(Max(lo, size), STRETCH_DOCS), ndocs);
-		if (bound_clauses(&ranker))
-		{
-			rank_stretch(&ranker);
-			work->stretches++;
-		}
-		else
-			work->skipped++;
+		any_will_do &= !compiled->clauses[i].required;
+		if (compiled->clauses[i].ncolumns > 0)
+			clause_begin(&ranker.clauses[ranker.nclauses++], compiled, scorer, i);
 	}
+	qsort(ranker.clauses, ranker.nclauses, sizeof(RankedClause), compare_rarity);
+
+	/* A rarer filter would supply the same candidates in every pass. */
+	if (any_will_do && ranker.nclauses > 1 && compiled->root->reach >= ranker.clauses[1].reach)
+		rank_in_passes(&ranker);
+	else
+		rank_pass(&ranker, compiled->root->reach);
 	scratch_taken -= 2;
 	pfree(ranker.clauses);
 	pfree(ranker.present);

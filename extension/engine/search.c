@@ -92,7 +92,7 @@ search_add_statistics(Search *search, Statistics *statistics, bool exact)
 			if (words[i] != NULL)
 				statistics->counts[i] += exact && part->excluded != NULL
 											 ? count_remaining(part, words[i])
-											 : words[i]->ref.count;
+											 : words[i]->total;
 		}
 	}
 }

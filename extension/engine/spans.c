@@ -19,8 +19,8 @@ static int
 compare_rarity(const void *a, const void *b, void *arg)
 {
 	SpanNode **children = arg;
-	uint32 first = children[*(const int *) a]->list->ref.count;
-	uint32 second = children[*(const int *) b]->list->ref.count;
+	uint32 first = children[*(const int *) a]->list->total;
+	uint32 second = children[*(const int *) b]->list->total;
 
 	return (first > second) - (first < second);
 }

@@ -14,6 +14,13 @@
 /* Below this, uniting a stem's lists for each query costs next to nothing. */
 #define MIN_UNITED_POSTINGS 64
 
+/* A word is patched, not copied, if it has this many times as many postings as the others. */
+#define PATCH_RATIO 12
+#define MIN_PATCHED_POSTINGS 1024
+
+#define PATCH_MARK '\1'
+#define PATCH_HEADER (1 + sizeof(uint32))
+
 typedef struct Entry
 {
 	uint64 prefix;
@@ -55,35 +62,67 @@ stem_key(int column, Bytes stem, char *buffer)
 	return (Bytes){buffer, stem.length + 2};
 }
 
-/* A key up to and with its zero byte. */
-static Bytes
-family_key(const Source *source, Bytes key)
+Bytes
+stem_of_key(const Source *source, Bytes key)
 {
 	const char *zero = key.length > 2 ? memchr(key.data + 2, '\0', key.length - 2) : NULL;
 
 	if (zero == NULL || zero - key.data > MAX_WORD_BYTES + 1 ||
-		key.data + key.length - zero > MAX_WORD_BYTES + 2 || key_column(key) >= MAX_COLUMNS)
+		key.data + key.length - zero > MAX_WORD_BYTES + 2 + (int) PATCH_HEADER || key_column(key) >= MAX_COLUMNS)
 		report_damage(source->name, "A stem map is malformed.");
 	return (Bytes){key.data, zero + 1 - key.data};
+}
+
+static bool
+find_term(DictionaryCursor *terms, int column, Bytes term)
+{
+	char key[MAX_STEM_KEY];
+
+	key[0] = (char) column;
+	memcpy(key + 1, term.data, term.length);
+	return cursor_find(terms, (Bytes){key, term.length + 1});
+}
+
+/* The term that a key of a map names, in a buffer of MAX_STEM_KEY bytes if need be. */
+static Bytes
+term_of_key(Bytes key, uint32 stem_length, char *buffer)
+{
+	if (stem_length < key.length)
+		return (Bytes){key.data + stem_length, key.length - stem_length};
+	buffer[0] = SPACE_WORD;
+	memcpy(buffer + 1, key.data + 1, stem_length - 2);
+	return (Bytes){buffer, stem_length - 1};
 }
 
 bool
 stem_word_list(DictionaryCursor *terms, Language *language, Bytes key, ListRef *list)
 {
-	uint32 skip = family_key(terms->dictionary->source, key).length;
-	Bytes stem = {key.data + 1, skip - 2};
-	char term[MAX_STEM_KEY] = {key.data[0], SPACE_WORD};
-	char buffer[MAX_WORD_BYTES];
-	bool own = skip == key.length;
+	uint32 length = stem_of_key(terms->dictionary->source, key).length;
+	Bytes stem = {key.data + 1, length - 2};
+	char buffer[MAX_STEM_KEY];
 
-	if (own)
-		memcpy(term + 2, stem.data, stem.length);
-	else
-		memcpy(term + 1, key.data + skip, key.length - skip);
-	if (!cursor_find(terms, (Bytes){term, own ? 2 + stem.length : 1 + key.length - skip}))
+	if (!find_term(terms, key_column(key), term_of_key(key, length, buffer)))
 		return false;
 	*list = terms->list;
-	return !own || bytes_equal(language_stem(language, stem, buffer), stem);
+	return length < key.length || bytes_equal(language_stem(language, stem, buffer), stem);
+}
+
+StemList
+stem_united_list(DictionaryCursor *terms, const DictionaryCursor *map)
+{
+	Bytes key = map->key;
+	uint32 at = stem_of_key(terms->dictionary->source, key).length;
+	StemList united = {.list = map->list, .total = map->list.count};
+
+	if (at == key.length)
+		return united;
+	if (key.length <= at + PATCH_HEADER ||
+		!find_term(terms, key_column(key), (Bytes){key.data + at + PATCH_HEADER, key.length - at - PATCH_HEADER}))
+		report_damage(terms->dictionary->source->name, "A stem's patch has no word.");
+	memcpy(&united.total, key.data + at + 1, sizeof(uint32));
+	united.patch = map->list;
+	united.list = terms->list;
+	return united;
 }
 
 static void
@@ -196,23 +235,54 @@ typedef struct MapWriter
 	Family family;
 } MapWriter;
 
+/* The family's lists are those of its words, in order, and then perhaps the stem's own. */
+static void
+write_united_list(MapWriter *writer)
+{
+	Family *family = &writer->family;
+	ListSet *set = &family->lists;
+	SegmentWriter *out = writer->segment_writer;
+	Bytes key = {family->key, family->key_length};
+	Size major = 0;
+
+	for (Size i = 1; i < set->count; i++)
+		major = set->lists[i].count > set->lists[major].count ? i : major;
+
+	ListRef base = set->lists[major];
+
+	postings_begin(out->postings, false, out->norms[key_column(key)], out->factors[key_column(key)]);
+	if (base.count < Max(MIN_PATCHED_POSTINGS, (set->npostings - base.count) * PATCH_RATIO))
+		unite(writer->uniter, set, false, out->postings);
+	else
+	{
+		char buffer[MAX_STEM_KEY];
+		Bytes term = term_of_key(major < family->words.count ? family->words.items[major].key : key,
+								 key.length, buffer);
+
+		set->lists[major] = set->lists[--set->count];
+		set->npostings -= base.count;
+
+		uint32 total = unite_as_patch(writer->uniter, base, set, out->postings);
+
+		family->key[key.length] = PATCH_MARK;
+		memcpy(family->key + key.length + 1, &total, sizeof(total));
+		memcpy(family->key + key.length + PATCH_HEADER, term.data, term.length);
+		key.length += PATCH_HEADER + term.length;
+	}
+	dictionary_add(writer->dictionary, key, postings_end(out->postings));
+}
+
 static void
 write_family(MapWriter *writer)
 {
 	Family *family = &writer->family;
 	Bytes key = {family->key, family->key_length};
-	SegmentWriter *out = writer->segment_writer;
 	ListRef list;
 
 	if (family->words.count > 0 && stem_word_list(&writer->terms, writer->language, key, &list))
 		list_set_add(&family->lists, list);
 	if (family->lists.count > 1 && family->lists.npostings >= MIN_UNITED_POSTINGS)
-	{
-		postings_begin(out->postings, false, out->norms[key_column(key)],
-					   out->factors[key_column(key)]);
-		unite(writer->uniter, &family->lists, false, out->postings);
-		dictionary_add(writer->dictionary, key, postings_end(out->postings));
-	}
+		write_united_list(writer);
 	for (Size i = 0; i < family->words.count; i++)
 	{
 		dictionary_add(writer->dictionary, family->words.items[i].key, (ListRef){0});
@@ -261,12 +331,14 @@ stems_write(SegmentWriter *segment_writer, Segment *segment, Language *language,
 	}
 	for (union_open(&all, maps, nparts); union_next(&all, &key);)
 	{
-		Bytes stem = family_key(parts[0].segment->source, key);
+		Bytes stem = stem_of_key(parts[0].segment->source, key);
 
 		CHECK_FOR_INTERRUPTS();
+		if (stem.length == key.length || key.data[stem.length] == PATCH_MARK)
+			continue;
 		if (segment == NULL)
 			dictionary_add(writer.dictionary, key, (ListRef){0});
-		else if (stem.length < key.length)
+		else
 			add_to_family(&writer, key, stem);
 	}
 	union_close(&all);

@@ -21,6 +21,8 @@ struct Uniter
 {
 	Segment *segment;
 	Postings *list;
+	Postings *base; /* while a patch is made */
+	uint32 added;   /* documents that the base lacks */
 	PostingsBuffer in;
 	PostingsBuffer out;
 	Places items; /* a document, and below it a position or a frequency */
@@ -52,6 +54,7 @@ uniter_create(Segment *segment)
 
 	uniter->segment = segment;
 	uniter->list = postings_create(segment->source, segment->ndocs);
+	uniter->base = NULL;
 	uniter->in.gaps = uniter->out.gaps = NULL;
 	uniter->in.gaps_capacity = uniter->out.gaps_capacity = 0;
 	uniter->out.count = 0;
@@ -78,8 +81,19 @@ uniter_free(Uniter *uniter)
 }
 
 static void
-flush(PostingsBuffer *out, PostingsWriter *writer)
+flush(Uniter *uniter, PostingsWriter *writer)
 {
+	PostingsBuffer *out = &uniter->out;
+
+	if (uniter->base != NULL)
+	{
+		uint32 *hits = uniter->in.docs;
+		uint32 n = postings_probe(uniter->base, out->docs, out->count, hits, uniter->in.frequencies);
+
+		for (uint32 i = 0; i < n; i++)
+			out->frequencies[hits[i]] += uniter->in.frequencies[i];
+		uniter->added += out->count - n;
+	}
 	postings_add(writer, &(PostingsBatch){out->count, out->docs, out->frequencies, out->gaps});
 	out->count = 0;
 }
@@ -117,7 +131,7 @@ write_counters(Uniter *uniter, uint32 lo, uint32 hi, PostingsWriter *writer)
 			uniter->counters[out->docs[i] - lo] = 0;
 		}
 		memset(bits, 0, WINDOW_DOCS / 8);
-		flush(out, writer);
+		flush(uniter, writer);
 	}
 }
 
@@ -202,7 +216,7 @@ write_items(Uniter *uniter, uint32 lo, bool with_positions, PostingsWriter *writ
 		out->frequencies[out->count++] = with_positions ? to - from : sum;
 		if (out->count == BLOCK_DOCS || to == uniter->items.count)
 		{
-			flush(out, writer);
+			flush(uniter, writer);
 			ngaps = 0;
 		}
 	}
@@ -261,4 +275,16 @@ unite(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWriter *w
 	}
 	postings_release(uniter->list);
 	MemoryContextSwitchTo(previous);
+}
+
+uint32
+unite_as_patch(Uniter *uniter, ListRef base, const ListSet *set, PostingsWriter *writer)
+{
+	uniter->base = postings_create(uniter->segment->source, uniter->segment->ndocs);
+	uniter->added = 0;
+	postings_open(uniter->base, base);
+	unite(uniter, set, false, writer);
+	postings_free(uniter->base);
+	uniter->base = NULL;
+	return base.count + uniter->added;
 }

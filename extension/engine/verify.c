@@ -9,7 +9,7 @@
 
 #include "engine/lookup.h"
 #include "engine/norms.h"
-#include "engine/stems.h"
+#include "engine/scratch.h"
 #include "engine/verify.h"
 
 typedef struct Verifier
@@ -178,16 +178,47 @@ verify_terms(Verifier *verifier, DictionaryCursor *seeker)
 	cursor_close(&cursor);
 }
 
+/* Hashes a stem's united list as verify_list would, and checks its number of documents. */
+static uint64
+hash_united_list(Verifier *verifier, StemList united)
+{
+	Segment *segment = verifier->segment;
+	Postings *patch = postings_create(segment->source, segment->ndocs);
+	uint32 *docs = scratch_take();
+	uint32 *frequencies = scratch_take();
+	uint64 count = 0;
+	uint64 sum = 0;
+
+	postings_open(patch, united.patch);
+	postings_open(verifier->list, united.list);
+	verifier->list->patch = patch;
+	for (uint32 lo = 0; lo < segment->ndocs; lo += STRETCH_DOCS)
+	{
+		uint32 n = postings_read(verifier->list, lo, lo + STRETCH_DOCS, 0, docs, frequencies);
+
+		for (uint32 i = 0; i < n; i++)
+			sum += mix(docs[i], 0) * frequencies[i];
+		count += n;
+	}
+	postings_free(patch);
+	scratch_taken -= 2;
+	require(verifier, count == united.total, "A stem's documents are miscounted.");
+	return sum;
+}
+
 static void
 verify_united_list(Verifier *verifier, const DictionaryCursor *stored, DictionaryCursor *family,
 				   DictionaryCursor *terms, Language *language)
 {
-	uint64 sum = verify_list(verifier, stored->list, stored, false);
+	Bytes stem = stem_of_key(verifier->segment->source, stored->key);
+	uint64 sum = hash_united_list(verifier, stem_united_list(terms, stored));
+	ListRef list;
 
-	for (; cursor_is_within(family, stored->key); cursor_next(family))
+	verify_list(verifier, stored->list, stored, false);
+	if (stem_word_list(terms, language, stem, &list))
+		sum -= verify_list(verifier, list, NULL, false);
+	for (cursor_next(family); cursor_is_within(family, stem); cursor_next(family))
 	{
-		ListRef list;
-
 		if (stem_word_list(terms, language, family->key, &list))
 			sum -= verify_list(verifier, list, NULL, false);
 	}
@@ -234,6 +265,7 @@ segment_verify(Segment *segment, const Layout *layout, Fingerprint *prints)
 	Verifier *verifier = palloc0(sizeof(Verifier));
 	Lookup lookup;
 
+	scratch_taken = 0;
 	verifier->segment = segment;
 	verifier->prints = prints;
 	verifier->list = postings_create(segment->source, segment->ndocs);
