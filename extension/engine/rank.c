@@ -21,6 +21,10 @@
 
 #define MAX_PASSES 12
 
+/* Set in a sum that has been added to. No score is this high. */
+#define TOUCHED (1 << 30)
+
+
 typedef struct Ranker
 {
 	Compiled *compiled;
@@ -102,57 +106,74 @@ read_clause(Ranker *ranker, const RankedClause *clause, Candidates *candidates)
 										ranker->bar - (ranker->total - clause->bound), candidates);
 }
 
-/* Puts documents that are all in the stretch in order. */
+/* Takes the documents whose sum is at least so much, in order, and clears every sum. */
 static void
-sort_docs(Stretch stretch, uint32 *docs, uint32 n)
+take_sums(Ranker *ranker, int32 *sums, uint32 *touched, uint32 ntouched, int32 least)
 {
+	Candidates *candidates = &ranker->candidates;
+	Stretch stretch = ranker->stretch;
+	int32 *taken = scratch_take();
+
+	for (uint32 i = 0; i < ntouched; i++)
+	{
+		taken[i] = sums[touched[i]];
+		sums[touched[i]] = 0;
+	}
+	candidates->count = kernels->keep_scores(touched, taken, ntouched, TOUCHED + Max(least, 0));
+
 	uint64 *bits = scratch_take_bits(stretch);
 
-	for (uint32 i = 0; i < n; i++)
-		set_bit(bits, docs[i] - stretch.lo);
-	kernels->list_bits((uint8 *) bits, stretch_words(stretch), stretch.lo, docs);
-	scratch_taken--;
+	for (uint32 i = 0; i < candidates->count; i++)
+	{
+		set_bit(bits, touched[i]);
+		sums[touched[i]] = taken[i] - TOUCHED;
+	}
+	kernels->list_bits((uint8 *) bits, stretch_words(stretch), stretch.lo, candidates->docs);
+	for (uint32 i = 0; i < candidates->count; i++)
+	{
+		candidates->scores[i] = sums[candidates->docs[i] - stretch.lo];
+		sums[candidates->docs[i] - stretch.lo] = 0;
+	}
+	scratch_taken -= 2;
 }
 
 /* Adds up the first few clauses, and takes the documents whose sum is at least so much. */
 static void
 read_several(Ranker *ranker, int nclauses, int32 least)
 {
-	Candidates *candidates = &ranker->candidates;
-	Candidates read = {scratch_take(), scratch_take(), 0};
 	uint32 *touched = scratch_take();
-	int32 *sums = scratch_take_sums(); /* one more than the score, so that 0 means untouched */
+	int32 *scores = scratch_take();
+	int32 *sums = scratch_take_sums();
 	uint32 lo = ranker->stretch.lo;
-	uint32 *docs = candidates->docs;
 	uint32 ntouched = 0;
-	uint32 n = 0;
 
-	least = Max(least, 0);
 	for (int c = 0; c < nclauses; c++)
 	{
+		Candidates read = {touched + ntouched, scores, 0};
+
 		read_clause(ranker, ranker->present[c], &read);
 		for (uint32 i = 0; i < read.count; i++)
 		{
-			uint32 doc = read.docs[i];
-			int32 before = sums[doc - lo];
-			int32 after = before + (before == 0) + read.scores[i];
+			uint32 at = read.docs[i] -= lo;
 
-			sums[doc - lo] = after;
-			touched[ntouched] = doc - lo;
-			ntouched += before == 0;
-			docs[n] = doc;
-			n += (before <= least) & (after > least);
+			sums[at] = (sums[at] + scores[i]) | TOUCHED;
+		}
+		ntouched += read.count;
+
+		/* The array has room for two stretches. List each document once, to make more. */
+		if (ntouched > STRETCH_DOCS)
+		{
+			ntouched = 0;
+			for (uint32 at = 0; at < STRETCH_DOCS; at++)
+			{
+				touched[ntouched] = at;
+				ntouched += sums[at] != 0;
+			}
 		}
 	}
-	if (n > 1)
-		sort_docs(ranker->stretch, docs, n);
-	for (uint32 i = 0; i < n; i++)
-		candidates->scores[i] = sums[docs[i] - lo] - 1;
-	candidates->count = n;
-	for (uint32 i = 0; i < ntouched; i++)
-		sums[touched[i]] = 0;
+	take_sums(ranker, sums, touched, ntouched, least);
 	scratch_sums_are_zero();
-	scratch_taken -= 3;
+	scratch_taken -= 2;
 }
 
 /* Moves the clauses that supply the candidates to the front, and returns their number. */
@@ -181,15 +202,20 @@ choose_suppliers(Ranker *ranker)
 	return count;
 }
 
-/* Keeps the candidates, with their scores, that a node has. */
+/* Keeps the candidates, with their scores, that are not excluded and that a node has, if any. */
 static void
 sift(Ranker *ranker, MatchNode *node)
 {
 	Candidates *candidates = &ranker->candidates;
+
+	if (ranker->compiled->part.excluded == NULL && (node == NULL || node_is_everything(node)))
+		return;
+
 	uint32 *kept = memcpy(scratch_take(), candidates->docs, candidates->count * sizeof(uint32));
 	uint32 n = drop_excluded(ranker->compiled->part.excluded, kept, candidates->count);
 
-	n = node_keep(node, ranker->stretch, kept, n);
+	if (node != NULL)
+		n = node_keep(node, ranker->stretch, kept, n);
 	for (uint32 i = 0, at = 0; n < candidates->count && at < n; i++)
 	{
 		bool keep = candidates->docs[i] == kept[at];
@@ -242,8 +268,8 @@ rank_stretch(Ranker *ranker)
 		rest -= clause->bound;
 		clause_add(clause, clause->needed, ranker->bar - rest, candidates);
 	}
-	if (candidates->count > 0 && (compiled->part.excluded != NULL || !node_is_everything(ranker->rest)))
-		sift(ranker, ranker->rest);
+	if (candidates->count > 0)
+		sift(ranker, matched && ranker->first == 0 ? NULL : ranker->rest);
 	best_offer(ranker->best, candidates->docs, candidates->scores, candidates->count);
 }
 
@@ -286,7 +312,7 @@ rank_in_passes(Ranker *ranker)
 	{
 		const RankedClause *first = &ranker->clauses[ranker->first];
 
-		ranker->first_only = ranker->first < MAX_PASSES - 1;
+		ranker->first_only = ranker->first < MAX_PASSES - 1 && (ranker->first == 0 || ranker->nclauses - ranker->first <= 3);
 		rank_pass(ranker, first->reach);
 		if (!ranker->first_only)
 			return;
