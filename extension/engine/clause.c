@@ -10,6 +10,9 @@
 /* Bounds are raised by this much, which is far more than rounding can account for. */
 #define MARGIN 1.0001f
 
+/* Most occurrences are single ones, in a text that is not much shorter than the average. */
+#define TYPICAL_FREQUENCY 1.2f
+
 void
 clause_begin(RankedClause *clause, Compiled *compiled, const Scorer *scorer, int index)
 {
@@ -26,6 +29,7 @@ clause_begin(RankedClause *clause, Compiled *compiled, const Scorer *scorer, int
 		clause->has_positions |= text->columns[i].span->list == NULL;
 		clause->is_bounded &= span_is_bounded(text->columns[i].span);
 	}
+	clause->is_one_list = text->ncolumns == 1 && !clause->has_positions;
 }
 
 /*
@@ -70,7 +74,10 @@ least_impact(const RankedClause *clause, int32 least)
 	float scale = impact_scale(clause, clause->text->columns[0].column);
 	int impact = 0;
 
-	for (int step = 128; step > 0 && least > 0; step /= 2)
+	/* Hardly a block is without a document that scores better than most. */
+	if (clause_mostly_reaches(clause, least))
+		return 0;
+	for (int step = 128; step > 0; step /= 2)
 		impact += score_bound(clause, impact_bound(impact + step - 1) * scale) < least ? step : 0;
 	return impact;
 }
@@ -228,16 +235,34 @@ list_possible(const RankedClause *clause, Stretch stretch, uint32 *docs)
 	return kernels->list_bits((uint8 *) bits, stretch_words(stretch), stretch.lo, docs);
 }
 
+bool
+clause_mostly_reaches(const RankedClause *clause, int32 least)
+{
+	return least <= saturate(TYPICAL_FREQUENCY, clause->weight);
+}
+
+void
+clause_list(const RankedClause *clause, Stretch stretch, int32 least, Candidates *candidates)
+{
+	if (clause->is_one_list)
+		candidates->count =
+			postings_read(clause->text->columns[0].span->list, stretch.lo, stretch.hi,
+						  least_impact(clause, least), candidates->docs, NULL);
+	else
+		candidates->count = list_possible(clause, stretch, candidates->docs);
+	memset(candidates->scores, 0, candidates->count * sizeof(int32));
+}
+
 uint32
 clause_read(const RankedClause *clause, Stretch stretch, int32 least, Candidates *candidates)
 {
 	const TextColumn *only = &clause->text->columns[0];
 	uint32 n;
 
-	if (clause->text->ncolumns > 1 || clause->has_positions)
+	if (!clause->is_one_list)
 	{
-		n = candidates->count = list_possible(clause, stretch, candidates->docs);
-		memset(candidates->scores, 0, n * sizeof(int32));
+		clause_list(clause, stretch, least, candidates);
+		n = candidates->count;
 		clause_add(clause, true, least, candidates);
 		return n;
 	}

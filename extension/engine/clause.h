@@ -15,6 +15,7 @@ typedef struct RankedClause
 	float weight;
 	uint64 reach;
 	bool has_positions; /* its exact score needs them */
+	bool is_one_list;	/* and so can be read over a stretch of any width */
 	bool is_bounded;	/* and can be bounded without */
 
 	/* In the stretch in hand */
@@ -34,6 +35,13 @@ extern void clause_begin(RankedClause *clause, Compiled *compiled, const Scorer 
 
 /* Sets the bound. False if no document of the stretch has the clause. */
 extern bool clause_bound(RankedClause *clause, Stretch stretch);
+
+/* Whether most documents that have the clause score at least so much for it. */
+extern bool clause_mostly_reaches(const RankedClause *clause, int32 least);
+
+/* At least the documents for which it does, without scores. */
+extern void clause_list(const RankedClause *clause, Stretch stretch, int32 least,
+						Candidates *candidates);
 
 /* The documents for which the clause scores at least so much. Returns how many it looked at. */
 extern uint32 clause_read(const RankedClause *clause, Stretch stretch, int32 least,

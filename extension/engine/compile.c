@@ -7,7 +7,11 @@
 #include "miscadmin.h"
 
 #include "engine/compile.h"
-#include "engine/norms.h"
+
+/* Listing a range's documents pays if there are this many times fewer than would be tested. */
+#define LISTING_COST 6
+#define MAX_LISTED_SHARE 32
+#define MAX_LISTED_VALUES 4096
 
 typedef struct Compiler
 {
@@ -15,6 +19,7 @@ typedef struct Compiler
 	const BoundQuery *query;
 	Segment *segment;
 	Lookup *lookup;
+	uint64 reach;	 /* of the rarest condition so far that every match must meet */
 	int next_clause; /* where the last search for one ended */
 } Compiler;
 
@@ -120,6 +125,28 @@ unless_null(Compiler *compiler, int column, MatchNode *node)
 	return node_and(ndocs, (MatchNode *[]){node, node_not(nulls)}, 2);
 }
 
+static uint64
+most_worth_listing(const Compiler *compiler)
+{
+	return Min(compiler->reach / LISTING_COST, compiler->segment->ndocs / MAX_LISTED_SHARE);
+}
+
+static MatchNode *
+compile_number(Compiler *compiler, const Condition *condition)
+{
+	Segment *segment = compiler->segment;
+	Range range = {condition->min, condition->max};
+	MatchNode *node = node_range(&segment->columns[condition->column], range);
+
+	if (node->kind == NODE_RANGE &&
+		lookup_buckets(compiler->lookup, condition->column, range, most_worth_listing(compiler)))
+		node = node_and(
+			segment->ndocs,
+			(MatchNode *[]){node_list(segment->ndocs, lookup_open(compiler->lookup, false)), node},
+			2);
+	return unless_null(compiler, condition->column, node);
+}
+
 static MatchNode *
 compile_terms(Compiler *compiler, const Condition *condition)
 {
@@ -131,7 +158,13 @@ compile_terms(Compiler *compiler, const Condition *condition)
 	{
 		Range ordinals = lookup_ordinals(compiler->lookup, column, condition->low, condition->high);
 
-		if (ordinals.max > ordinals.min)
+		double share = (double) (ordinals.max - ordinals.min + 1) /
+					   ((double) segment->columns[column].header.range.max -
+						(double) segment->columns[column].header.range.min + 1);
+
+		if (ordinals.max > ordinals.min &&
+			(ordinals.max - ordinals.min >= MAX_LISTED_VALUES ||
+			 share * segment->ndocs > (double) most_worth_listing(compiler)))
 			return unless_null(compiler, column, node_range(&segment->columns[column], ordinals));
 	}
 	lookup_range(compiler->lookup, column, condition->low, condition->high);
@@ -144,12 +177,18 @@ compile_condition(Compiler *compiler, const Condition *condition)
 	Segment *segment = compiler->segment;
 	MatchNode **children = palloc(condition->nchildren * sizeof(MatchNode *));
 	const Text *clause = find_clause(compiler, condition);
+	uint64 reach = compiler->reach;
 	Text text = {0};
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	for (int i = 0; i < condition->nchildren; i++)
+	{
 		children[i] = compile_condition(compiler, condition->children[i]);
+		if (condition->kind == CONDITION_AND)
+			compiler->reach = Min(compiler->reach, children[i]->reach);
+	}
+	compiler->reach = reach;
 	switch (condition->kind)
 	{
 		case CONDITION_AND:
@@ -166,9 +205,7 @@ compile_condition(Compiler *compiler, const Condition *condition)
 		case CONDITION_TERMS:
 			return compile_terms(compiler, condition);
 		case CONDITION_NUMBER:
-			return unless_null(compiler, condition->column,
-							   node_range(&segment->columns[condition->column],
-										  (Range){condition->min, condition->max}));
+			return compile_number(compiler, condition);
 		case CONDITION_PRESENT:
 			return unless_null(compiler, condition->column, node_and(segment->ndocs, NULL, 0));
 	}
@@ -232,6 +269,7 @@ compile_root(Compiler *compiler, const Question *question)
 		MatchNode *node = compile_condition(compiler, conjuncts[i]);
 
 		nodes[ranking_enforces(compiler, conjuncts[i]) ? --back : front++] = node;
+		compiler->reach = Min(compiler->reach, node->reach);
 	}
 	if (question->filter != NULL)
 		nodes[front++] = compile_condition(compiler, question->filter);
@@ -251,7 +289,7 @@ compile(const Question *question, Part part)
 {
 	const BoundQuery *query = question->query;
 	Compiled *compiled = palloc0(sizeof(Compiled));
-	Compiler compiler = {compiled, query, part.segment, &compiled->lookup, 0};
+	Compiler compiler = {compiled, query, part.segment, &compiled->lookup, part.segment->ndocs, 0};
 	Size ncolumns = part.segment->header.ncolumns;
 	Size nwords = 0;
 

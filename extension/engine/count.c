@@ -271,7 +271,7 @@ count_longest_list(MatchNode *node, uint32 *count)
 
 	MatchNode *others = node_or(node->ndocs, longest + 1, Max(node->nchildren - 1, 0));
 
-	if (others->reach > node->ndocs / 16)
+	if (others->reach > node->ndocs / (others->kind == NODE_LIST ? 64 : 256))
 		return node;
 	*count += (*longest)->list->total;
 	return node_and(node->ndocs, (MatchNode *[]){others, node_not(*longest)}, 2);

@@ -51,6 +51,9 @@ typedef struct Kernels
 	/* Ranks the hits from one on, in a window's bits and the counts that follow them. */
 	void (*rank_bits)(Probe *probe, uint32 from, const uint8 *bits);
 
+	/* Sets the bit of each document, less a base. */
+	void (*set_bits)(uint64 *bits, uint32 base, const uint32 *docs, uint32 n);
+
 	/* These take whole windows. The first lists the set bits, plus a base, and counts them. */
 	uint32 (*list_bits)(const uint8 *bits, uint32 nwords, uint32 base, uint32 *docs);
 	uint32 (*count_bits)(const uint64 *bits, uint32 nwords);

@@ -62,6 +62,21 @@ rank_bits(Probe *probe, uint32 from, const uint8 *bits)
 	}
 }
 
+/* Neighbours often share a word, and would wait for each other, so two halves take turns. */
+KERNEL void
+set_bits(uint64 *bits, uint32 base, const uint32 *docs, uint32 n)
+{
+	const uint32 *later = docs + n / 2;
+
+	for (Size i = 0; i < n / 2; i++)
+	{
+		set_bit(bits, docs[i] - base);
+		set_bit(bits, later[i] - base);
+	}
+	if (n > 0)
+		set_bit(bits, docs[n - 1] - base);
+}
+
 KERNEL uint32
 list_bits(const uint8 *bits, uint32 nwords, uint32 base, uint32 *docs)
 {
@@ -146,6 +161,6 @@ keep_remaining_scores(uint32 *docs, int32 *scores, uint32 i, uint32 n, uint32 ke
 }
 
 #define COMMON_KERNELS \
-	.probe_bits = probe_bits, .rank_bits = rank_bits, .list_bits = list_bits, \
-	.count_bits = count_bits, .or_bits = or_bits, .and_bits = and_bits, .normalise = normalise, \
-	.saturate = saturate_all
+	.probe_bits = probe_bits, .rank_bits = rank_bits, .set_bits = set_bits, \
+	.list_bits = list_bits, .count_bits = count_bits, .or_bits = or_bits, .and_bits = and_bits, \
+	.normalise = normalise, .saturate = saturate_all

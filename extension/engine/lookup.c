@@ -8,6 +8,7 @@
 
 #include "miscadmin.h"
 
+#include "engine/buckets.h"
 #include "engine/lookup.h"
 
 void
@@ -51,6 +52,13 @@ lookup_range(Lookup *lookup, int column, Bytes low, Bytes high)
 	cursor_seek(terms, key_of_term(column, low));
 	while (terms->valid && bytes_compare(terms->key, end) < 0 && take(lookup))
 		cursor_next(terms);
+}
+
+bool
+lookup_buckets(Lookup *lookup, int column, Range range, uint64 most)
+{
+	forget_found(lookup);
+	return buckets_find(lookup->segment, column, range, most, &lookup->found);
 }
 
 Range
@@ -218,8 +226,8 @@ lookup_open(Lookup *lookup, bool with_positions)
 	MemoryContext previous = MemoryContextSwitchTo(lookup->context);
 	bool several = lookup->found.count > 1;
 	ListRef ref = several ? unite_found(lookup, with_positions) : lookup->found.lists[0];
-	Postings *list =
-		open_list(lookup, several ? lookup->united->read_back(lookup->united) : lookup->segment->source, ref);
+	Postings *list = open_list(
+		lookup, several ? lookup->united->read_back(lookup->united) : lookup->segment->source, ref);
 
 	if (lookup->stem.patch.count > 0)
 	{

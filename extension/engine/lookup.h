@@ -35,6 +35,9 @@ extern void lookup_range(Lookup *lookup, int column, Bytes low, Bytes high);
 extern void lookup_pattern(Lookup *lookup, int column, Bytes scope, const Pattern *pattern,
 						   bool with_positions);
 
+/* As buckets_find. */
+extern bool lookup_buckets(Lookup *lookup, int column, Range range, uint64 most);
+
 /* The ordinals of a range of terms. */
 extern Range lookup_ordinals(Lookup *lookup, int column, Bytes low, Bytes high);
 

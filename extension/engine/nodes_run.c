@@ -90,10 +90,7 @@ node_mark(MatchNode *node, Stretch stretch, uint64 *bits)
 	else
 	{
 		uint32 *docs = scratch_take();
-		uint32 n = node_docs(node, stretch, docs);
-
-		for (uint32 i = 0; i < n; i++)
-			set_bit(bits, docs[i] - stretch.lo);
+		kernels->set_bits(bits, stretch.lo, docs, node_docs(node, stretch, docs));
 	}
 	scratch_taken = taken;
 }
@@ -233,7 +230,8 @@ keep_for_none(MatchNode *node, Stretch stretch, uint32 *docs, uint32 n)
 	{
 		if (node->children[i]->kind == NODE_LIST)
 		{
-			n = drop_hits(docs, n, theirs, postings_probe(node->children[i]->list, docs, n, theirs, NULL));
+			n = drop_hits(docs, n, theirs,
+						  postings_probe(node->children[i]->list, docs, n, theirs, NULL));
 			continue;
 		}
 		memcpy(theirs, docs, n * sizeof(uint32));

@@ -83,7 +83,8 @@ typedef struct Postings
 	const uint8 *first_group;
 	uint64 gaps_offset; /* of the group before that */
 	int gap_width;
-	uint32 docs[BLOCK_DOCS + KERNEL_SLACK];
+	uint32 *docs; /* aligned, in the next */
+	uint32 docs_space[BLOCK_DOCS + KERNEL_SLACK];
 	uint32 gap_starts[1 + BLOCK_DOCS + KERNEL_SLACK]; /* in that group */
 	uint32 next_block;								  /* for postings_next */
 } Postings;
@@ -122,7 +123,10 @@ extern void postings_free(Postings *list);
  * for every document asked about, and KERNEL_SLACK.
  */
 
-/* The documents, but for blocks below an impact. Frequencies may be NULL. */
+/*
+ * The documents, but for blocks below an impact. Frequencies may be NULL. There may be no more than
+ * a stretch holds, and the arrays must have room for another window's.
+ */
 extern uint32 postings_read(Postings *list, uint32 lo, uint32 hi, int least_impact, uint32 *docs,
 							uint32 *frequencies);
 

@@ -29,6 +29,7 @@ postings_create(Source *source, uint32 ndocs)
 	Postings *list = palloc(sizeof(Postings));
 
 	list->ndocs = ndocs;
+	list->docs = (uint32 *) TYPEALIGN(32, list->docs_space);
 	list->places = NULL;
 	list->skip_capacity = 0;
 	reader_open(&list->blocks, source);
@@ -74,14 +75,13 @@ decode_docs(Postings *list, Decoder *decoder, uint32 least, int width)
 	uint64 skipped = decode_varint(decoder);
 
 	require(list, skipped < list->ndocs - least);
-	docs[0] = least + (uint32) skipped;
-	kernels->accumulate(decode_bytes(decoder, packed_size(count - 1, width)), width, count - 1,
-						docs[0], docs + 1);
+	kernels->accumulate(decode_bytes(decoder, packed_size(count, width)), width, count,
+						least + (uint32) skipped - 1, docs);
 
 	/* Narrower gaps cannot add up to an overflow. */
 	for (uint32 i = 1; unlikely(width > 24) && i < count; i++)
 		require(list, docs[i] > docs[i - 1]);
-	require(list, docs[count - 1] < list->ndocs);
+	require(list, docs[0] >= least && docs[count - 1] < list->ndocs);
 }
 
 static void
@@ -93,6 +93,10 @@ decode_block(Postings *list)
 	Decoder decoder = decoder_at(&list->blocks, list->ref.start + (place >> PLACE_SIZE_BITS),
 								 place & ((1 << PLACE_SIZE_BITS) - 1));
 	uint64 header = decode_varint(&decoder);
+
+	/* The next block is most likely wanted too, and most likely right after this one. */
+	for (int ahead = 0; ahead < 256; ahead += 64)
+		__builtin_prefetch(decoder.end + ahead);
 
 	require(list, header >> 2 * WIDTH_BITS < WINDOW_DOCS);
 	list->count = (uint32) (header >> 2 * WIDTH_BITS) + 1;
@@ -239,7 +243,8 @@ read_dense(Postings *list, uint32 *docs, uint32 *frequencies)
 
 /* Brings ascending keys, with their values if there are any, into a longer run of the same. */
 static uint32
-apply_patch(uint32 *keys, uint32 *values, uint32 n, uint32 *new_keys, uint32 *new_values, uint32 nnew)
+apply_patch(const Postings *list, uint32 *keys, uint32 *values, uint32 n, uint32 *new_keys,
+			uint32 *new_values, uint32 nnew)
 {
 	uint32 *places = scratch_take();
 	uint32 nadded = 0;
@@ -259,6 +264,7 @@ apply_patch(uint32 *keys, uint32 *values, uint32 n, uint32 *new_keys, uint32 *ne
 		else if (values != NULL)
 			values[at] = new_values[i];
 	}
+	require(list, n + nadded <= STRETCH_DOCS);
 	for (uint32 i = nadded, end = n; i-- > 0; end = places[i])
 	{
 		Size size = (end - places[i]) * sizeof(uint32);
@@ -291,6 +297,7 @@ postings_read(Postings *list, uint32 lo, uint32 hi, int least_impact, uint32 *do
 			n += read_packed(list, lo, hi, docs + n, out);
 		else if (window_base(list) < hi)
 			n += read_dense(list, docs + n, out);
+		require(list, n <= STRETCH_DOCS);
 	}
 	if (list->patch == NULL)
 		return n;
@@ -298,7 +305,7 @@ postings_read(Postings *list, uint32 lo, uint32 hi, int least_impact, uint32 *do
 	uint32 *more = scratch_take();
 	uint32 *theirs = scratch_take();
 
-	n = apply_patch(docs, frequencies, n, more, theirs,
+	n = apply_patch(list, docs, frequencies, n, more, theirs,
 					postings_read(list->patch, lo, hi, least_impact, more, theirs));
 	scratch_taken -= 2;
 	return n;
@@ -312,12 +319,9 @@ postings_mark(Postings *list, uint32 lo, uint32 hi, uint64 *bits)
 		load_block(list, block);
 		if (!is_dense(list))
 		{
-			uint8 *bytes = (uint8 *) bits;
-			const uint32 *docs = list->docs;
-			uint32 to = docs_below(list, hi);
+			uint32 from = docs_below(list, lo);
 
-			for (uint32 i = docs_below(list, lo); i < to; i++)
-				bytes[(docs[i] - lo) / 8] |= 1 << (docs[i] % 8);
+			kernels->set_bits(bits, lo, list->docs + from, docs_below(list, hi) - from);
 		}
 		else if (window_base(list) < hi)
 			kernels->or_bits(bits + (window_base(list) - lo) / 64, list->bits, WINDOW_WORDS);
@@ -410,7 +414,8 @@ postings_probe(Postings *list, const uint32 *docs, uint32 ndocs, uint32 *hits, u
 	uint32 *more = scratch_take();
 	uint32 *theirs = scratch_take();
 
-	n = apply_patch(hits, frequencies, n, more, theirs, probe_own(list->patch, docs, ndocs, more, theirs));
+	n = apply_patch(list, hits, frequencies, n, more, theirs,
+					probe_own(list->patch, docs, ndocs, more, theirs));
 	scratch_taken -= 2;
 	return n;
 }

@@ -242,10 +242,12 @@ end_block(PostingsWriter *writer)
 {
 	uint32 count = writer->count;
 	uint32 gaps[BLOCK_DOCS];
-	uint32 ngaps = writer->dense ? 0 : count - 1;
+	uint32 ngaps = writer->dense ? 0 : count;
 
-	for (Size i = 0; i < ngaps; i++)
-		gaps[i] = writer->docs[i + 1] - writer->docs[i] - 1;
+	/* The first gap is written apart, since it is often much wider than the others. */
+	gaps[0] = 0;
+	for (Size i = 1; i < ngaps; i++)
+		gaps[i] = writer->docs[i] - writer->docs[i - 1] - 1;
 
 	int doc_width = width_of(gaps, ngaps);
 	int frequency_width = width_of(writer->frequencies, count);

@@ -10,7 +10,7 @@
  * Where any clause will do, the segment is gone through in passes. The first takes the documents of
  * the rarest clause, among which most of the best are. The next takes those of the second rarest
  * that lack the first, so their bounds lack it too, and so on until the clauses that are left
- * cannot reach the bar. After a few passes, one more takes all the rest.
+ * cannot reach the bar. With many clauses, the second pass takes all the rest.
  */
 #include "postgres.h"
 
@@ -19,11 +19,17 @@
 #include "engine/clause.h"
 #include "engine/rank.h"
 
-#define MAX_PASSES 12
+#define MAX_PASSES 4
+
+/* How many of the supplier's documents the first stretch should have, and later ones. */
+#define NARROW_DOCS 128
+#define WIDE_DOCS 2048
+
+/* Pruning spares the clauses most of their documents, and a filter none of its own. */
+#define FILTER_ADVANTAGE 4
 
 /* Set in a sum that has been added to. No score is this high. */
 #define TOUCHED (1 << 30)
-
 
 typedef struct Ranker
 {
@@ -32,11 +38,13 @@ typedef struct Ranker
 	Work *work;
 	RankedClause *clauses; /* the rarest first */
 	int nclauses;
+	bool all_are_lists;
+	bool filter_is_rarer; /* than the clauses that would supply the candidates */
 
 	/* In the pass in hand */
-	int first;        /* earlier clauses' documents are done */
-	bool first_only;  /* and just this one's are wanted */
-	MatchNode *rest;  /* what else a candidate must meet */
+	int first;		 /* earlier clauses' documents are done */
+	bool first_only; /* and just this one's are wanted */
+	MatchNode *rest; /* what else a candidate must meet */
 
 	/* In the stretch in hand */
 	Stretch stretch;
@@ -202,20 +210,31 @@ choose_suppliers(Ranker *ranker)
 	return count;
 }
 
-/* Keeps the candidates, with their scores, that are not excluded and that a node has, if any. */
+/* Keeps the candidates, with their scores, that are not excluded and that a node has. */
 static void
 sift(Ranker *ranker, MatchNode *node)
 {
 	Candidates *candidates = &ranker->candidates;
-
-	if (ranker->compiled->part.excluded == NULL && (node == NULL || node_is_everything(node)))
-		return;
-
 	uint32 *kept = memcpy(scratch_take(), candidates->docs, candidates->count * sizeof(uint32));
-	uint32 n = drop_excluded(ranker->compiled->part.excluded, kept, candidates->count);
+	uint32 count = drop_excluded(ranker->compiled->part.excluded, kept, candidates->count);
+	uint32 n = 0;
 
-	if (node != NULL)
-		n = node_keep(node, ranker->stretch, kept, n);
+	/* A node takes no stretch wider than usual. */
+	for (uint32 from = 0, to = 0; from < count; from = to)
+	{
+		Stretch stretch =
+			stretch_at(kept[from] - kept[from] % WINDOW_DOCS, STRETCH_DOCS, node->ndocs);
+
+		while (to < count && kept[to] < stretch.hi)
+			to++;
+
+		uint32 *piece = memcpy(scratch_take(), kept + from, (to - from) * sizeof(uint32));
+		uint32 left = node_keep(node, stretch, piece, to - from);
+
+		memcpy(kept + n, piece, left * sizeof(uint32));
+		n += left;
+		scratch_taken--;
+	}
 	for (uint32 i = 0, at = 0; n < candidates->count && at < n; i++)
 	{
 		bool keep = candidates->docs[i] == kept[at];
@@ -228,64 +247,127 @@ sift(Ranker *ranker, MatchNode *node)
 	scratch_taken--;
 }
 
+/* Finds candidates by the clauses. Returns how many of those, now at the front, they are scored
+ * for. */
+static int
+supply_by_clauses(Ranker *ranker)
+{
+	RankedClause **present = ranker->present;
+	int count = choose_suppliers(ranker);
+	int32 least = ranker->bar - ranker->total;
+
+	for (int i = 0; i < count; i++)
+		least += present[i]->bound;
+	if (count > 1)
+		read_several(ranker, count, least);
+	else if (ranker->npresent > 1 && present[1]->needed && clause_mostly_reaches(present[0], least))
+	{
+		/* Its scores would rule out few, and the next clause will rule out most. */
+		RankedClause *supplier = present[0];
+
+		clause_list(supplier, ranker->stretch, least, &ranker->candidates);
+		ranker->work->scored += ranker->candidates.count;
+		present[0] = present[1];
+		present[1] = supplier;
+		return 0;
+	}
+	else
+		read_clause(ranker, present[0], &ranker->candidates);
+	return count;
+}
+
+static void
+supply_by_condition(Ranker *ranker, MatchNode *node)
+{
+	Candidates *candidates = &ranker->candidates;
+	uint32 n = node_docs(node, ranker->stretch, candidates->docs);
+
+	candidates->count = drop_excluded(ranker->compiled->part.excluded, candidates->docs, n);
+	memset(candidates->scores, 0, candidates->count * sizeof(int32));
+	ranker->work->scored += candidates->count;
+}
+
+/* Common words that are all required rule out more as bits, and sooner, than one's scores would. */
+static bool
+intersects_first(const Ranker *ranker)
+{
+	const MatchNode *root = ranker->compiled->root;
+
+	if (root->kind != NODE_AND || root->nbitwise == 0 || root->effort != EFFORT_POSTINGS ||
+		ranker->npresent < 2)
+		return false;
+
+	const RankedClause *first = ranker->present[0];
+
+	return first->text->required && ranker->present[1]->text->required &&
+		   ranker->stretch.hi - ranker->stretch.lo <= STRETCH_DOCS &&
+		   clause_mostly_reaches(first, ranker->bar - (ranker->total - first->bound));
+}
+
 static void
 rank_stretch(Ranker *ranker)
 {
 	Compiled *compiled = ranker->compiled;
 	Candidates *candidates = &ranker->candidates;
-	int nsuppliers = choose_suppliers(ranker);
+	MatchNode *unmet = NULL; /* what the candidates must yet be tested for */
 	int32 rest = ranker->total;
-	uint64 reach = 0;
+	int nscored = 0;
 
-	for (int i = 0; i < nsuppliers; i++)
-	{
-		rest -= ranker->present[i]->bound;
-		reach += ranker->present[i]->reach;
-	}
-
-	/* The condition supplies them if a match needs no clause, or if it has a rarer part. */
-	bool matched =
-		(!compiled->needs_clause && ranker->bar <= 0) || compiled->root->reach * 2 < reach;
-
-	if (matched)
-	{
-		candidates->count = node_docs(compiled->root, ranker->stretch, candidates->docs);
-		memset(candidates->scores, 0, candidates->count * sizeof(int32));
-		ranker->work->scored += candidates->count;
-		rest = ranker->total;
-		nsuppliers = 0;
-	}
-	else if (nsuppliers == 1)
-		read_clause(ranker, ranker->present[0], candidates);
+	if (!compiled->needs_clause && ranker->bar <= 0)
+		supply_by_condition(ranker, compiled->root);
+	else if (intersects_first(ranker))
+		supply_by_condition(ranker, compiled->root);
+	else if (ranker->filter_is_rarer)
+		supply_by_condition(ranker, ranker->bar > 0 ? compiled->rest : compiled->root);
 	else
-		read_several(ranker, nsuppliers, ranker->bar - rest);
-
-	for (int i = nsuppliers; i < ranker->npresent && candidates->count > 0; i++)
+	{
+		nscored = supply_by_clauses(ranker);
+		if (compiled->part.excluded != NULL || !node_is_everything(ranker->rest))
+			unmet = ranker->rest;
+	}
+	for (int i = 0; i < ranker->npresent && candidates->count > 0; i++)
 	{
 		const RankedClause *clause = ranker->present[i];
 
 		CHECK_FOR_INTERRUPTS();
 		rest -= clause->bound;
-		clause_add(clause, clause->needed, ranker->bar - rest, candidates);
+		if (i >= nscored)
+			clause_add(clause, clause->needed, ranker->bar - rest, candidates);
 	}
-	if (candidates->count > 0)
-		sift(ranker, matched && ranker->first == 0 ? NULL : ranker->rest);
+	if (unmet != NULL && candidates->count > 0)
+		sift(ranker, unmet);
 	best_offer(ranker->best, candidates->docs, candidates->scores, candidates->count);
 }
 
-/* Until there is a bar, stretches start small, with about a block of the supplier's documents. */
+/* The width of a stretch that has about so many of some documents. */
+static uint32
+width_for(uint64 wanted, uint64 reach, uint32 ndocs)
+{
+	return (uint32) Min(wanted * ndocs / Max(reach, 1) / WINDOW_DOCS + 1, windows_for(ndocs)) *
+		   WINDOW_DOCS;
+}
+
+/*
+ * Until there is a bar, stretches start narrow. They may grow wider than usual if one short list is
+ * sure to supply the candidates, since then they fit however wide it is.
+ */
 static void
-rank_pass(Ranker *ranker, uint64 reach)
+rank_pass(Ranker *ranker, const RankedClause *supplier)
 {
 	uint32 ndocs = ranker->compiled->part.segment->ndocs;
-	uint32 size = best_least_score(ranker->best) > 0 ? STRETCH_DOCS : WINDOW_DOCS;
+	uint64 reach = supplier != NULL ? supplier->reach : ranker->compiled->root->reach;
+	uint32 widest = STRETCH_DOCS;
 
-	while (size < STRETCH_DOCS && reach * size < UINT64CONST(32) * ndocs)
-		size *= 2;
+	if (supplier != NULL && ranker->all_are_lists && reach <= STRETCH_DOCS)
+		widest = Max(widest, width_for(WIDE_DOCS, reach, ndocs));
+
+	uint32 width =
+		best_least_score(ranker->best) > 0 ? widest : width_for(NARROW_DOCS, reach, ndocs);
+
 	for (uint32 lo = 0; lo < ndocs; lo = ranker->stretch.hi)
 	{
 		CHECK_FOR_INTERRUPTS();
-		ranker->stretch = stretch_at(lo, Min(Max(lo, size), STRETCH_DOCS), ndocs);
+		ranker->stretch = stretch_at(lo, Min(Max(2 * lo, width), widest), ndocs);
 		if (bound_clauses(ranker))
 		{
 			rank_stretch(ranker);
@@ -308,16 +390,18 @@ rank_in_passes(Ranker *ranker)
 		clause_bound(&ranker->clauses[i], (Stretch){0, windows_for(ndocs) * WINDOW_DOCS});
 		left += bounds[Min(i, MAX_PASSES - 1)] = ranker->clauses[i].bound;
 	}
-	for (; ranker->first < ranker->nclauses && left >= best_least_score(ranker->best); ranker->first++)
+	for (; ranker->first < ranker->nclauses && left >= best_least_score(ranker->best);
+		 ranker->first++)
 	{
 		const RankedClause *first = &ranker->clauses[ranker->first];
 
-		ranker->first_only = ranker->first < MAX_PASSES - 1 && (ranker->first == 0 || ranker->nclauses - ranker->first <= 3);
-		rank_pass(ranker, first->reach);
+		ranker->first_only = ranker->first == 0 || ranker->nclauses <= MAX_PASSES;
+		rank_pass(ranker, ranker->first_only ? first : NULL);
 		if (!ranker->first_only)
 			return;
 		left -= bounds[ranker->first];
-		ranker->rest = node_and(ndocs, (MatchNode *[]){ranker->rest, node_not(first->text->node)}, 2);
+		ranker->rest =
+			node_and(ndocs, (MatchNode *[]){ranker->rest, node_not(first->text->node)}, 2);
 	}
 }
 
@@ -334,25 +418,41 @@ compare_rarity(const void *a, const void *b)
 void
 rank_best(Compiled *compiled, const Scorer *scorer, Best *best, Work *work)
 {
-	Ranker ranker = {.compiled = compiled, .best = best, .work = work, .rest = compiled->rest};
-	bool any_will_do = compiled->needs_clause;
+	Ranker ranker = {.compiled = compiled,
+					 .best = best,
+					 .work = work,
+					 .rest = compiled->rest,
+					 .all_are_lists = true};
+	const RankedClause *required = NULL; /* the rarest such */
+	uint64 reach = 0;
 
 	ranker.clauses = palloc(compiled->nclauses * sizeof(RankedClause));
 	ranker.present = palloc(compiled->nclauses * sizeof(RankedClause *));
 	ranker.candidates = (Candidates){scratch_take(), scratch_take(), 0};
 	for (int i = 0; i < compiled->nclauses; i++)
 	{
-		any_will_do &= !compiled->clauses[i].required;
 		if (compiled->clauses[i].ncolumns > 0)
 			clause_begin(&ranker.clauses[ranker.nclauses++], compiled, scorer, i);
 	}
 	qsort(ranker.clauses, ranker.nclauses, sizeof(RankedClause), compare_rarity);
+	for (const RankedClause *clause = ranker.clauses; clause < ranker.clauses + ranker.nclauses;
+		 clause++)
+	{
+		if (clause->text->required && (required == NULL || clause->reach < required->reach))
+			required = clause;
+		ranker.all_are_lists &= clause->is_one_list;
+		reach += clause->reach;
+	}
+	ranker.filter_is_rarer =
+		compiled->rest->reach * FILTER_ADVANTAGE <
+		Min(required != NULL ? required->reach : reach, compiled->rest->ndocs / FILTER_ADVANTAGE);
 
-	/* A rarer filter would supply the same candidates in every pass. */
-	if (any_will_do && ranker.nclauses > 1 && compiled->root->reach >= ranker.clauses[1].reach)
-		rank_in_passes(&ranker);
+	if (ranker.filter_is_rarer || !compiled->needs_clause)
+		rank_pass(&ranker, NULL);
+	else if (required != NULL)
+		rank_pass(&ranker, required);
 	else
-		rank_pass(&ranker, compiled->root->reach);
+		rank_in_passes(&ranker);
 	scratch_taken -= 2;
 	pfree(ranker.clauses);
 	pfree(ranker.present);

@@ -16,6 +16,7 @@ segment_from_header(Source *source, const SegmentHeader *header)
 	segment->ndocs = header->ndocs;
 	segment->context = CurrentMemoryContext;
 	dictionary_open(&segment->terms, source, header->terms);
+	dictionary_open(&segment->buckets, source, header->buckets);
 	column_open(&segment->rows, source, header->rows, header->ndocs);
 	segment->columns = palloc(header->ncolumns * sizeof(Column));
 	for (int i = 0; i < header->ncolumns; i++)

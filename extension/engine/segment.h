@@ -55,6 +55,7 @@ typedef struct SegmentHeader
 	uint16 ncolumns;
 	uint16 nmaps;
 	DictionaryHeader terms;
+	DictionaryHeader buckets;
 	ColumnHeader rows; /* the address of each document's row */
 	StemMapHeader maps[MAX_LANGUAGES];
 	FieldHeader fields[MAX_COLUMNS];
@@ -73,6 +74,7 @@ typedef struct Segment
 	Source *source;
 	uint32 ndocs;
 	Dictionary terms;
+	Dictionary buckets;
 	Column rows;
 	Column *columns;
 	StemMap *maps; /* stored ones, and those derived since */

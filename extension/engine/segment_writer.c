@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 
+#include "engine/buckets.h"
 #include "engine/norms.h"
 #include "engine/segment_writer.h"
 #include "engine/stems.h"
@@ -151,6 +152,8 @@ segment_finish(SegmentWriter *writer, const Part *parts, int nparts, bool draft)
 		if (layout->kinds[i] == COLUMN_VALUE)
 			write_ordinals(writer, segment, i);
 	}
+	if (!draft)
+		header->buckets = buckets_write(writer, segment);
 	for (int i = 0; i < layout->nlanguages; i++)
 	{
 		StemMapHeader *map = &header->maps[header->nmaps++];

@@ -68,7 +68,8 @@ stem_of_key(const Source *source, Bytes key)
 	const char *zero = key.length > 2 ? memchr(key.data + 2, '\0', key.length - 2) : NULL;
 
 	if (zero == NULL || zero - key.data > MAX_WORD_BYTES + 1 ||
-		key.data + key.length - zero > MAX_WORD_BYTES + 2 + (int) PATCH_HEADER || key_column(key) >= MAX_COLUMNS)
+		key.data + key.length - zero > MAX_WORD_BYTES + 2 + (int) PATCH_HEADER ||
+		key_column(key) >= MAX_COLUMNS)
 		report_damage(source->name, "A stem map is malformed.");
 	return (Bytes){key.data, zero + 1 - key.data};
 }
@@ -117,7 +118,8 @@ stem_united_list(DictionaryCursor *terms, const DictionaryCursor *map)
 	if (at == key.length)
 		return united;
 	if (key.length <= at + PATCH_HEADER ||
-		!find_term(terms, key_column(key), (Bytes){key.data + at + PATCH_HEADER, key.length - at - PATCH_HEADER}))
+		!find_term(terms, key_column(key),
+				   (Bytes){key.data + at + PATCH_HEADER, key.length - at - PATCH_HEADER}))
 		report_damage(terms->dictionary->source->name, "A stem's patch has no word.");
 	memcpy(&united.total, key.data + at + 1, sizeof(uint32));
 	united.patch = map->list;
@@ -250,7 +252,8 @@ write_united_list(MapWriter *writer)
 
 	ListRef base = set->lists[major];
 
-	postings_begin(out->postings, false, out->norms[key_column(key)], out->factors[key_column(key)]);
+	postings_begin(out->postings, false, out->norms[key_column(key)],
+				   out->factors[key_column(key)]);
 	if (base.count < Max(MIN_PATCHED_POSTINGS, (set->npostings - base.count) * PATCH_RATIO))
 		unite(writer->uniter, set, false, out->postings);
 	else

@@ -22,7 +22,7 @@ struct Uniter
 	Segment *segment;
 	Postings *list;
 	Postings *base; /* while a patch is made */
-	uint32 added;   /* documents that the base lacks */
+	uint32 added;	/* documents that the base lacks */
 	PostingsBuffer in;
 	PostingsBuffer out;
 	Places items; /* a document, and below it a position or a frequency */
@@ -88,7 +88,8 @@ flush(Uniter *uniter, PostingsWriter *writer)
 	if (uniter->base != NULL)
 	{
 		uint32 *hits = uniter->in.docs;
-		uint32 n = postings_probe(uniter->base, out->docs, out->count, hits, uniter->in.frequencies);
+		uint32 n =
+			postings_probe(uniter->base, out->docs, out->count, hits, uniter->in.frequencies);
 
 		for (uint32 i = 0; i < n; i++)
 			out->frequencies[hits[i]] += uniter->in.frequencies[i];

@@ -28,7 +28,8 @@ extern void uniter_free(Uniter *uniter);
  * Writes a patch that makes a base list the union of itself and the set, without positions. Returns
  * the number of documents in that union.
  */
-extern uint32 unite_as_patch(Uniter *uniter, ListRef base, const ListSet *set, PostingsWriter *writer);
+extern uint32 unite_as_patch(Uniter *uniter, ListRef base, const ListSet *set,
+							 PostingsWriter *writer);
 
 /* Adds the union to a list that the writer has begun. No two lists may share a position. */
 extern void unite(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWriter *writer);

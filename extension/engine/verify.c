@@ -7,6 +7,7 @@
 #include "common/hashfn.h"
 #include "miscadmin.h"
 
+#include "engine/buckets.h"
 #include "engine/lookup.h"
 #include "engine/norms.h"
 #include "engine/scratch.h"
@@ -178,6 +179,43 @@ verify_terms(Verifier *verifier, DictionaryCursor *seeker)
 	cursor_close(&cursor);
 }
 
+/* Every document must be in the one bucket that its number leads to. */
+static void
+verify_buckets(Verifier *verifier, Lookup *lookup, int column)
+{
+	Segment *segment = verifier->segment;
+	PostingsBuffer *block = &verifier->buffer;
+	ListSet all = {0};
+
+	if (!buckets_find(segment, column, (Range){PG_INT64_MIN, PG_INT64_MAX}, PG_UINT64_MAX, &all))
+		return;
+	require(verifier, all.npostings == segment->ndocs,
+			"The buckets have the wrong number of documents.");
+	for (Size i = 0; i < all.count; i++)
+	{
+		Range range = EMPTY_RANGE;
+
+		for (postings_open(verifier->list, all.lists[i]);
+			 postings_next(verifier->list, false, block);)
+		{
+			column_numbers_uncached(&segment->columns[column], block->docs, block->count,
+									verifier->numbers);
+			for (uint32 j = 0; j < block->count; j++)
+				range = range_cover(range, (Range){verifier->numbers[j], verifier->numbers[j]});
+		}
+		for (int end = 0; end < 2; end++)
+		{
+			int64 number = end == 0 ? range.min : range.max;
+			bool found = false;
+
+			lookup_buckets(lookup, column, (Range){number, number}, PG_UINT64_MAX);
+			for (Size j = 0; j < lookup->found.count; j++)
+				found |= lookup->found.lists[j].start == all.lists[i].start;
+			require(verifier, found, "A document is in the wrong bucket.");
+		}
+	}
+}
+
 /* Hashes a stem's united list as verify_list would, and checks its number of documents. */
 static uint64
 hash_united_list(Verifier *verifier, StemList united)
@@ -279,6 +317,8 @@ segment_verify(Segment *segment, const Layout *layout, Fingerprint *prints)
 	{
 		if (layout->kinds[i] != COLUMN_TERMS)
 			verify_column(verifier, i, lookup_nulls(&lookup, i));
+		if (layout->kinds[i] == COLUMN_NUMBER)
+			verify_buckets(verifier, &lookup, i);
 	}
 	verify_terms(verifier, &lookup.terms);
 	for (int i = 0; i < layout->nlanguages; i++)
