@@ -10,6 +10,7 @@
 
 #include "access/visibilitymap.h"
 #include "miscadmin.h"
+#include "storage/buf_internals.h"
 #include "storage/predicate.h"
 
 #include "access/shape.h"
@@ -40,6 +41,27 @@ typedef struct Checker
 	IndexFetchTableData *fetch;
 	TupleTableSlot *slot;
 } Checker;
+
+void
+prefetch_rows(Relation table, const int64 *addresses, Size n)
+{
+	if (table->rd_tableam != GetHeapamTableAmRoutine())
+		return;
+	for (Size i = 0; i < n; i++)
+	{
+		BlockNumber block = address_block(addresses[i]);
+		Buffer buffer = i > 0 && block == address_block(addresses[i - 1])
+							? InvalidBuffer
+							: PrefetchBuffer(table, MAIN_FORKNUM, block).recent_buffer;
+
+		if (buffer <= InvalidBuffer)
+			continue;
+		__builtin_prefetch(GetBufferDescriptor(buffer - 1), 1);
+		__builtin_prefetch(BufferGetPage(buffer));
+		__builtin_prefetch(
+			PageGetItemId(BufferGetPage(buffer), address_tid(addresses[i]).ip_posid));
+	}
+}
 
 bool
 fetch_visible(IndexFetchTableData *fetch, int64 address, Snapshot snapshot, TupleTableSlot *slot)

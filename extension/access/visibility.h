@@ -44,6 +44,9 @@ typedef void (*VisibleWork)(Corpus *corpus, Visibility *visibility, void *arg);
 extern uint64 corpus_with_visibility(Corpus *corpus, Snapshot snapshot, VisibleWork work,
 									 void *arg);
 
+/* Starts bringing rows' pages from disk, or from memory into the processor's cache. */
+extern void prefetch_rows(Relation table, const int64 *addresses, Size n);
+
 /* Fetches the version of a row that a snapshot sees. */
 extern bool fetch_visible(IndexFetchTableData *fetch, int64 address, Snapshot snapshot,
 						  TupleTableSlot *slot);

@@ -30,6 +30,7 @@
 #define UNORDERED_BATCH (4 * WINDOW_DOCS)
 #define DEFAULT_BATCH 32
 #define BATCH_GROWTH 8
+#define PREFETCHED_ROWS 16
 #define MAX_BATCH (1 << 22)
 
 /* An item of the scan's tuple that the plan uses. */
@@ -333,6 +334,9 @@ next_tuple(ScanState *node)
 		Size hit = scan->next++;
 
 		CHECK_FOR_INTERRUPTS();
+		if (scan->order.nkeys > 0 && hit % PREFETCHED_ROWS == 0)
+			prefetch_rows(node->ss_currentRelation, scan->addresses + hit,
+						  Min(PREFETCHED_ROWS, scan->count - hit));
 		pgstat_count_index_tuples(scan->index, 1);
 		if (fetch_visible(scan->fetch, scan->addresses[hit], node->ps.state->es_snapshot,
 						  scan->row))
