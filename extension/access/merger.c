@@ -7,9 +7,12 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/relation.h"
+#include "access/table.h"
 #include "access/xact.h"
 #include "catalog/pg_database.h"
+#include "commands/defrem.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
@@ -33,8 +36,12 @@
 
 #define PAGES_BETWEEN_LOOKS 32
 
-/* One transaction starts at most so many, to leave worker slots for others. */
+/*
+ * One transaction starts at most so many, to leave worker slots for others. If more indexes are
+ * due, the last goes round all that the database has.
+ */
 #define MAX_WANTED 2
+#define ALL_INDEXES InvalidOid
 
 static Oid wanted[MAX_WANTED];
 static int nwanted;
@@ -49,8 +56,12 @@ merger_want(Relation index)
 		if (wanted[i] == RelationGetRelid(index))
 			return;
 	}
-	if (nwanted < MAX_WANTED && !work_is_locked(index, LOCK_MERGER, 0))
+	if (work_is_locked(index, LOCK_MERGER, 0))
+		return;
+	if (nwanted < MAX_WANTED)
 		wanted[nwanted++] = RelationGetRelid(index);
+	else
+		wanted[MAX_WANTED - 1] = ALL_INDEXES;
 }
 
 void
@@ -133,8 +144,9 @@ merge_once(Oid index_id)
 	Relation index = ConditionalLockRelationOid(index_id, RowExclusiveLock)
 						 ? try_relation_open(index_id, NoLock)
 						 : NULL;
-	bool mergeable = index != NULL && is_forage_index(index) && index->rd_index->indisvalid &&
-					 shape_of(index)->auto_merge;
+	bool mergeable = index != NULL && is_forage_index(index) &&
+					 index->rd_rel->relkind == RELKIND_INDEX && !RelationUsesLocalBuffers(index) &&
+					 index->rd_index->indisvalid && shape_of(index)->auto_merge;
 
 	InvalidateCatalogSnapshot();
 	PopActiveSnapshot();
@@ -151,6 +163,60 @@ merge_once(Oid index_id)
 	return merged;
 }
 
+/* The database's forage indexes, in the current context. */
+static List *
+list_indexes(void)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	List *indexes = NIL;
+
+	StartTransactionCommand();
+
+	Oid method = get_index_am_oid("forage", true);
+	Relation catalog = table_open(RelationRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+
+	for (HeapTuple tuple; OidIsValid(method) && (tuple = systable_getnext(scan)) != NULL;)
+	{
+		Form_pg_class relation = (Form_pg_class) GETSTRUCT(tuple);
+		MemoryContext previous = MemoryContextSwitchTo(caller);
+
+		if (relation->relam == method && relation->relpersistence != RELPERSISTENCE_TEMP)
+			indexes = lappend_oid(indexes, relation->oid);
+		MemoryContextSwitchTo(previous);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	CommitTransactionCommand();
+	MemoryContextSwitchTo(caller);
+	return indexes;
+}
+
+/* Gives each index a merge, if one is due. Returns whether any was. */
+static bool
+merge_round(Oid index_id)
+{
+	List *indexes = index_id == ALL_INDEXES ? list_indexes() : list_make1_oid(index_id);
+	bool merged = false;
+	ListCell *cell;
+
+	foreach (cell, indexes)
+	{
+		CHECK_FOR_INTERRUPTS();
+		merged |= merge_once(lfirst_oid(cell));
+	}
+	list_free(indexes);
+	return merged;
+}
+
+/* PostgreSQL leaves a session's lock behind when a process ends outside a transaction. */
+static void
+resign(int code, Datum arg)
+{
+	AbortOutOfAnyTransaction();
+	LockReleaseAll(DEFAULT_LOCKMETHOD, true);
+}
+
 void
 forage_merger_main(Datum argument)
 {
@@ -165,6 +231,8 @@ forage_merger_main(Datum argument)
 
 	LOCKTAG tag = lock_tag(database, index_id, LOCK_MERGER, 0);
 
+	before_shmem_exit(resign, 0);
+
 	/* Writers hold the lock for an instant, to see whether anyone does. */
 	for (int tries = 0; LockAcquire(&tag, ExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL;
 		 tries++)
@@ -176,11 +244,16 @@ forage_merger_main(Datum argument)
 	blob_page_hook = give_way;
 	for (int idle = 0; idle < IDLE_NAPS; idle++)
 	{
-		while (merge_once(index_id))
+		while (merge_round(index_id))
 			idle = 0;
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, NAP_MS,
 						 PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 	}
+
+	/* A writer that saw the lock during the last nap has started no other merger. */
+	LockRelease(&tag, ExclusiveLock, true);
+	while (merge_round(index_id))
+		CHECK_FOR_INTERRUPTS();
 }
