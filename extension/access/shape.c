@@ -194,6 +194,31 @@ shape_check_weights(Relation index)
 	check_weights(index, pstrdup(weights_option(index)));
 }
 
+char *
+shape_renamed_weights(Relation index, const char *old_name, const char *new_name)
+{
+	char *rest = pstrdup(weights_option(index));
+	char *renamed = NULL;
+	bool changed = false;
+
+	if (strchr(new_name, ',') != NULL ||
+		find_word_column(index, &shape_of(index)->fields, new_name) < 0)
+		return NULL;
+	for (char *item; (item = strtok_r(rest, ",", &rest)) != NULL;)
+	{
+		char *weight = strrchr(item, '=');
+
+		*weight++ = '\0';
+
+		bool is_old = pg_strcasecmp(trimmed(item), old_name) == 0;
+
+		item = psprintf("%s=%s", is_old ? new_name : trimmed(item), weight);
+		renamed = renamed != NULL ? psprintf("%s, %s", renamed, item) : item;
+		changed |= is_old;
+	}
+	return changed ? renamed : NULL;
+}
+
 /* Options are parsed without their index, so names can be checked only once it has been altered. */
 static void
 check_altered_weights(ObjectAccessType access, Oid catalog, Oid object, int part, void *arg)

@@ -27,6 +27,9 @@ extern const Shape *shape_of(Relation index);
 /* Raises if the weights name what is no word column. */
 extern void shape_check_weights(Relation index);
 
+/* The option, with a word column's new name for its old one; NULL if it needs no change. */
+extern char *shape_renamed_weights(Relation index, const char *old_name, const char *new_name);
+
 extern bytea *parse_index_options(Datum options, bool validate);
 
 /* Call at the end of every transaction. */

@@ -35,3 +35,11 @@ COMMENT ON OPERATOR pg_catalog.@@@ (record, text) IS
 COMMENT ON OPERATOR pg_catalog.@@@ (record, forage.kql) IS
     'The columns of the table''s forage index match a parsed query';
 
+
+CREATE FUNCTION forage.follow_rename() RETURNS event_trigger
+    AS 'MODULE_PATHNAME', 'forage_follow_rename' LANGUAGE c;
+REVOKE EXECUTE ON FUNCTION forage.follow_rename FROM PUBLIC;
+CREATE EVENT TRIGGER forage_follow_rename ON ddl_command_end
+    WHEN TAG IN ('ALTER TABLE', 'ALTER MATERIALIZED VIEW') EXECUTE FUNCTION forage.follow_rename();
+COMMENT ON EVENT TRIGGER forage_follow_rename IS
+    'Renames a column in the option "weights" of its forage indexes too';
