@@ -19,6 +19,7 @@
 #include "utils/snapmgr.h"
 
 #include "access/handler.h"
+#include "access/insert.h"
 #include "access/meta.h"
 #include "access/runs.h"
 
@@ -151,6 +152,7 @@ forage_build(Relation table, Relation index, IndexInfo *info)
 		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 						errmsg("access method \"forage\" does not support exclusion constraints")));
 	shape_check_weights(index);
+	insert_forget(index);
 	meta_create(index, MAIN_FORKNUM);
 	builder_begin(&builder, index, (Size) maintenance_work_mem * 1024);
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_INVERTING);

@@ -241,7 +241,7 @@ check_index(Relation table, Relation index)
 
 	/* As for a concurrent build, the scan then gives just the rows that the snapshot sees. */
 	info->ii_Concurrent = true;
-	table_index_build_scan(table, index, info, false, false, check_row, &checker,
+	table_index_build_scan(table, index, info, true, false, check_row, &checker,
 						   table_beginscan_strat(table, snapshot, 0, NULL, true, false));
 	if (checker.inverter != NULL)
 		compare_rows(&checker);

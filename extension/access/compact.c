@@ -313,7 +313,12 @@ void
 compact_keep_up(Relation index)
 {
 	Choice choice;
+	double nrows = 0;
+	int due = count_due(index, &choice);
 
+	for (int i = 0; i < choice.count; i++)
+		nrows += live_docs(&choice.refs[i]);
+	check_row_count(index, nrows);
 	if (!shape_of(index)->auto_merge)
 		return;
 	if (RelationUsesLocalBuffers(index))
@@ -322,7 +327,7 @@ compact_keep_up(Relation index)
 		return;
 	}
 	merge_smallest(index, WRITER_MERGES_AT);
-	if (count_due(index, &choice) > 0)
+	if (due > 0)
 		merger_want(index);
 }
 

@@ -1,7 +1,6 @@
 /*
  * insert.c
- *		Takes a transaction's new rows, and puts them in the index before anyone could look for
- *them.
+ *		Takes a transaction's new rows, and indexes them before anyone could look for them.
  *
  * Only the inserting transaction can see its rows, so they wait in its memory until it commits,
  * searches the index, runs a parallel plan or a utility command, or has gathered too many. A bulk
@@ -13,6 +12,7 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "access/relation.h"
 #include "access/xact.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
@@ -59,10 +59,17 @@ static bool committing;
 static ExecutorStart_hook_type next_executor_start;
 static ProcessUtility_hook_type next_process_utility;
 
+/* Waiting rows get a third of maintenance_work_mem, and inverting them gets the rest. */
 static Size
-memory_budget(void)
+waiting_budget(void)
 {
-	return (Size) maintenance_work_mem * 1024;
+	return Min((Size) maintenance_work_mem * 1024 / 3, MAX_WAITING_BYTES);
+}
+
+static Size
+inverting_budget(void)
+{
+	return (Size) maintenance_work_mem * 1024 - waiting_budget();
 }
 
 /* Copies the header of a heap tuple that begins a chain. False if there is none such. */
@@ -137,7 +144,7 @@ write_batch(Batch *batch, Relation index)
 		Decoder rest = {records->data + batch->written, records->data + records->size,
 						RelationGetRelationName(index)};
 
-		shadow_write(index, records_invert(&rest, &shape_of(index)->layout, memory_budget()), 0);
+		shadow_write(index, records_invert(&rest, &shape_of(index)->layout, inverting_budget()), 0);
 		note_written(batch, rest.at - records->data);
 		added_shadow = true;
 	}
@@ -161,13 +168,32 @@ write_batch(Batch *batch, Relation index)
 		compact_keep_up(index);
 }
 
+static Batch *
+find_batch(Relation index)
+{
+	return waiting_bytes > 0 ? hash_search(batches, &index->rd_id, HASH_FIND, NULL) : NULL;
+}
+
 void
 insert_write_out(Relation index)
 {
-	Batch *batch = waiting_bytes > 0 ? hash_search(batches, &index->rd_id, HASH_FIND, NULL) : NULL;
+	Batch *batch = find_batch(index);
 
 	if (batch != NULL)
 		write_batch(batch, index);
+}
+
+/* They came from the command's own triggers, so if that is rolled back, they are too. */
+void
+insert_forget(Relation index)
+{
+	Batch *batch = find_batch(index);
+
+	if (batch != NULL)
+	{
+		cut_batch(batch, 0);
+		batch->nmarks = 0;
+	}
 }
 
 static void
@@ -183,10 +209,16 @@ write_out_all(void)
 		if (batch->written == batch->records.size)
 			continue;
 
-		Relation index = index_open(batch->index, RowExclusiveLock);
+		Relation index = try_relation_open(batch->index, RowExclusiveLock);
 
+		/* An event trigger can insert rows on the way to dropping their index. */
+		if (index == NULL)
+		{
+			cut_batch(batch, 0);
+			continue;
+		}
 		write_batch(batch, index);
-		index_close(index, RowExclusiveLock);
+		relation_close(index, RowExclusiveLock);
 	}
 }
 
@@ -274,7 +306,7 @@ forage_insert(Relation index, Datum *values, bool *isnull, ItemPointer tid, Rela
 	add_row(batch, &shape->layout, tid, row);
 	if (!may_wait(batch, index, table, tid, offset))
 		write_batch(batch, index);
-	else if (waiting_bytes >= Min(memory_budget() / 2, MAX_WAITING_BYTES))
+	else if (waiting_bytes >= waiting_budget())
 		write_out_all();
 	MemoryContextSwitchTo(previous);
 	MemoryContextReset(info->ii_AmCache);

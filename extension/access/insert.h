@@ -1,7 +1,6 @@
 /*
  * insert.h
- *		Takes a transaction's new rows, and puts them in the index before anyone could look for
- *them.
+ *		Takes a transaction's new rows, and indexes them before anyone could look for them.
  */
 #ifndef FORAGE_INSERT_H
 #define FORAGE_INSERT_H
@@ -16,5 +15,8 @@ extern bool forage_insert(Relation index, Datum *values, bool *isnull, ItemPoint
 
 /* Writes out what this transaction has inserted into an index. */
 extern void insert_write_out(Relation index);
+
+/* For a build, which finds the waiting rows in the table, if they are still there. */
+extern void insert_forget(Relation index);
 
 #endif

@@ -177,3 +177,13 @@ meta_master(const Meta *meta)
 	}
 	return master;
 }
+
+void
+check_row_count(Relation index, double nrows)
+{
+	if (nrows > MAX_ROWS)
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("index \"%s\" cannot hold more than %d rows",
+							   RelationGetRelationName(index), MAX_ROWS),
+						errhint("Partition the table.")));
+}

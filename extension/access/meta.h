@@ -20,6 +20,7 @@
 #define MAX_SEGMENTS 80
 #define MAX_RETIRED 72
 #define PENDING_PAGES 16
+#define MAX_ROWS 2000000000
 
 /* A stream of bytes in pages of the index. */
 typedef struct BlobRef
@@ -100,6 +101,9 @@ extern SegmentRef *meta_find(Meta *meta, uint64 id);
 
 /* Adds a blob, if it is one, to the retired. */
 extern void meta_retire(Meta *meta, BlobRef blob);
+
+/* Raises if an index would have too many rows to be merged into one segment. */
+extern void check_row_count(Relation index, double nrows);
 
 /* The one with the most live documents, or -1. */
 extern int meta_master(const Meta *meta);

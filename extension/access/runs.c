@@ -190,6 +190,7 @@ reduce_runs(Builder *builder)
 void
 builder_finish(Builder *builder)
 {
+	check_row_count(builder->index, builder->nrows);
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_WRITING);
 	if (builder->runs == NIL)
 	{

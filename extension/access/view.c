@@ -154,8 +154,15 @@ compare_sizes(const void *a, const void *b)
 	return first->blob.id < second->blob.id ? -1 : 1;
 }
 
+/* A copy in another tablespace has the same birth, and goes its own way if that is rolled back. */
+static uint64
+identity_of(Relation index, const Meta *meta)
+{
+	return meta->birth + index->rd_rel->relfilenode;
+}
+
 static View *
-create_view(const Meta *meta)
+create_view(Relation index, const Meta *meta)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "forage view", ALLOCSET_SMALL_SIZES);
@@ -165,7 +172,7 @@ create_view(const Meta *meta)
 		.parts = MemoryContextAlloc(context, (meta->nsegments + MAX_RUNS) * sizeof(Part)),
 		.nsegments = meta->nsegments,
 		.deletions = meta->deletions,
-		.birth = meta->birth,
+		.identity = identity_of(index, meta),
 		.changes = meta->changes,
 		.pending_end = meta->pending_end,
 		.pieces = MemoryContextAlloc(context, (2 * meta->nsegments + MAX_RUNS) * sizeof(Piece *)),
@@ -182,7 +189,7 @@ build_view(Relation index, Buffer buffer, const View *old, const Shape *shape, b
 	Piece *runs[MAX_RUNS];
 	int nruns = 0;
 
-	if (old != NULL && old->birth != meta.birth)
+	if (old != NULL && old->identity != identity_of(index, &meta))
 		old = NULL;
 
 	uint64 from = keep_runs(old, &meta, runs, &nruns);
@@ -194,7 +201,7 @@ build_view(Relation index, Buffer buffer, const View *old, const Shape *shape, b
 
 	UnlockReleaseBuffer(buffer);
 
-	View *view = create_view(&meta);
+	View *view = create_view(index, &meta);
 
 	qsort(meta.segments, meta.nsegments, sizeof(SegmentRef), compare_sizes);
 	for (int i = 0; i < meta.nsegments; i++)
@@ -280,8 +287,8 @@ open_view(Relation index, bool exact)
 	Buffer buffer = meta_lock(index, BUFFER_LOCK_SHARE);
 	const Meta *meta = page_meta(BufferGetPage(buffer));
 
-	if (view != NULL && view->birth == meta->birth && view->changes == meta->changes &&
-		(view->pending_end == meta->pending_end || !exact))
+	if (view != NULL && view->identity == identity_of(index, meta) &&
+		view->changes == meta->changes && (view->pending_end == meta->pending_end || !exact))
 		UnlockReleaseBuffer(buffer);
 	else
 	{

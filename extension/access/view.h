@@ -19,7 +19,7 @@ typedef struct View
 	uint64 deletions;
 
 	/* Private */
-	uint64 birth;
+	uint64 identity;
 	uint64 changes;
 	uint64 pending_end;
 	int npieces;
