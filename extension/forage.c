@@ -11,6 +11,7 @@
 
 #include "gatherer.h"
 #include "planner/paths.h"
+#include "search/search_trim.h"
 #include "sql/kql.h"
 
 PG_MODULE_MAGIC;
@@ -23,5 +24,6 @@ _PG_init(void)
 	gatherer_init();
 	kql_init();
 	planner_init();
+	search_trim_init();
 	MarkGUCPrefixReserved("forage");
 }

@@ -38,6 +38,14 @@ enum
 	KEY_OPERATOR
 };
 
+static SetTest set_test;
+
+void
+register_set_test(SetTest test)
+{
+	set_test = test;
+}
+
 bool
 is_usable_index(const IndexOptInfo *index)
 {
@@ -162,9 +170,30 @@ match_truth(PlannerInfo *root, IndexOptInfo *index, Node *test, PlannedKey *key)
 }
 
 static bool
+match_set_test(IndexOptInfo *index, FuncExpr *call, PlannedKey *key)
+{
+	FmgrInfo function;
+
+	if (list_length(call->args) != 1 || exprType(linitial(call->args)) != INT4OID)
+		return false;
+	key->column = column_of_expression(index, linitial(call->args), KIND(COLUMN_NUMBER));
+	if (key->column == NO_COLUMN)
+		return false;
+	fmgr_info(call->funcid, &function);
+	if (function.fn_addr != set_test.function)
+		return false;
+	key->strategy = STRATEGY_IN_SET;
+	key->opno = call->funcid;
+	key->argument = (Expr *) makeBoolConst(true, false);
+	return true;
+}
+
+static bool
 match_expression(PlannerInfo *root, IndexOptInfo *index, Node *test, PlannedKey *key)
 {
 	if (IsA(test, OpExpr) && match_comparison(root, index, (OpExpr *) test, key))
+		return true;
+	if (IsA(test, FuncExpr) && match_set_test(index, (FuncExpr *) test, key))
 		return true;
 	if (IsA(test, NullTest))
 		return match_null_test(index, (NullTest *) test, key);
@@ -263,6 +292,27 @@ keys_evaluate(List *planned, List *argument_states, ExprContext *context)
 	return keys;
 }
 
+int
+keys_take_sets(ScanKeyData *keys, int nkeys, Question *question)
+{
+	Membership *memberships = NULL;
+	NumberSet set;
+	int left = 0;
+
+	for (int i = 0; i < nkeys; i++)
+	{
+		if (keys[i].sk_strategy != STRATEGY_IN_SET)
+			keys[left++] = keys[i];
+		else if (set_test.get_set(&set))
+		{
+			if (memberships == NULL)
+				question->memberships = memberships = palloc(nkeys * sizeof(Membership));
+			memberships[question->nmemberships++] = (Membership){keys[i].sk_attno - 1, set};
+		}
+	}
+	return left;
+}
+
 void
 keys_explain(CustomScanState *node, List *planned, Relation index, List *ancestors,
 			 ExplainState *explain)
@@ -278,7 +328,14 @@ keys_explain(CustomScanState *node, List *planned, Relation index, List *ancesto
 		Oid flags = list_nth_oid(numbers, KEY_FLAGS);
 		const NameData *name = &shape_of(index)->fields.names[list_nth_oid(numbers, KEY_COLUMN)];
 
-		appendStringInfo(&out, "%s(%s ", i > 0 ? " AND " : "",
+		appendStringInfoString(&out, i > 0 ? " AND " : "");
+		if (list_nth_oid(numbers, KEY_STRATEGY) == STRATEGY_IN_SET)
+		{
+			appendStringInfo(&out, "%s(%s)", get_func_name(list_nth_oid(numbers, KEY_OPERATOR)),
+							 name->data);
+			continue;
+		}
+		appendStringInfo(&out, "(%s ",
 						 list_nth_oid(numbers, KEY_STRATEGY) == STRATEGY_ROW_MATCH ? "*"
 																				   : name->data);
 		if (flags & SK_ISNULL)

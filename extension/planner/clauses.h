@@ -9,7 +9,10 @@
 #include "nodes/execnodes.h"
 #include "nodes/pathnodes.h"
 
-#include "query/row.h"
+#include "engine/compile.h"
+
+/* Of a key that is a call of the set test. No operator has it. */
+#define STRATEGY_IN_SET (STRATEGY_CONTAINS + 1)
 
 /* A condition that the index can test exactly. */
 typedef struct PlannedKey
@@ -19,10 +22,19 @@ typedef struct PlannedKey
 	int strategy;
 	int flags; /* as a ScanKey's */
 	Oid subtype;
-	Oid opno; /* with the column on its left */
+	Oid opno; /* with the column on its left; or the set test */
 	Expr *argument;
 	bool as_written; /* the clause itself is fit to be an index qual */
 } PlannedKey;
+
+/* A function that tests whether an integer is in a set, which the scans can do in its place. */
+typedef struct SetTest
+{
+	PGFunction function;
+	bool (*get_set)(NumberSet *set); /* false if every value passes, even NULL */
+} SetTest;
+
+extern void register_set_test(SetTest test);
 
 /* Whether a query on the index's table may use it. */
 extern bool is_usable_index(const IndexOptInfo *index);
@@ -53,6 +65,9 @@ extern List *keys_for_plan(List *keys, List **arguments);
 
 /* Evaluates the keys' arguments, into the current memory context. */
 extern ScanKeyData *keys_evaluate(List *planned, List *argument_states, ExprContext *context);
+
+/* Moves the calls of the set test from the keys to a question. Returns how many keys are left. */
+extern int keys_take_sets(ScanKeyData *keys, int nkeys, Question *question);
 
 struct ExplainState;
 extern void keys_explain(CustomScanState *node, List *planned, Relation index, List *ancestors,

@@ -111,7 +111,8 @@ forage_selectivity(PG_FUNCTION_ARGS)
 static bool
 key_has_postings(const IndexOptInfo *index, const PlannedKey *key)
 {
-	if (is_match_strategy(key->strategy) || key->strategy >= STRATEGY_OVERLAP)
+	if (is_match_strategy(key->strategy) || key->strategy == STRATEGY_OVERLAP ||
+		key->strategy == STRATEGY_CONTAINS)
 		return true;
 	if (key->flags & SK_ISNULL)
 		return (key->flags & SK_SEARCHNULL) != 0;

@@ -187,7 +187,7 @@ take_index(Offer *offer, IndexOptInfo *index)
 	offer->rows += cost.rows;
 	offer->cost +=
 		cost.startup + cost.run +
-		estimate_fetches(offer->root, index, cost.rows * (1 - index->rel->allvisfrac), false);
+		estimate_fetches(offer->root, index, cost.rows, false) * (1 - index->rel->allvisfrac);
 	return true;
 }
 

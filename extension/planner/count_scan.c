@@ -28,6 +28,7 @@ typedef struct CountScan
 	/* For one set of arguments */
 	MemoryContext context;
 	BoundQuery query;
+	Question question;
 	int ngroupings;
 	Grouping *groupings; /* NULL until the first row is asked for */
 	int grouping;		 /* of the next row */
@@ -79,8 +80,7 @@ static void
 count_groups(Corpus *corpus, Visibility *visibility, void *arg)
 {
 	CountScan *scan = arg;
-	Search *search =
-		search_create(&(Question){.query = &scan->query}, corpus->parts, corpus->nparts);
+	Search *search = search_create(&scan->question, corpus->parts, corpus->nparts);
 
 	scan->groupings = palloc0(scan->ngroupings * sizeof(Grouping));
 	for (int i = 0; i < scan->ngroupings; i++)
@@ -100,11 +100,12 @@ static void
 count_all(CountScan *scan)
 {
 	MemoryContext previous = MemoryContextSwitchTo(scan->context);
-	List *keys = planned(scan, COUNT_KEYS);
+	List *numbers = planned(scan, COUNT_KEYS);
+	ScanKeyData *keys = keys_evaluate(numbers, scan->arguments, scan->node.ss.ps.ps_ExprContext);
 
+	scan->question = (Question){.query = &scan->query};
 	scan->query.condition = condition_of_keys(
-		fields_of(scan), keys_evaluate(keys, scan->arguments, scan->node.ss.ps.ps_ExprContext),
-		list_length(keys));
+		fields_of(scan), keys, keys_take_sets(keys, list_length(numbers), &scan->question));
 	for (int i = 0; i < scan->corpus.count; i++)
 		pgstat_count_index_scan(scan->corpus.members[i].index);
 	scan->fetches += corpus_with_visibility(&scan->corpus, scan->node.ss.ps.state->es_snapshot,

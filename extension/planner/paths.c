@@ -55,6 +55,14 @@ compare_columns(const ListCell *a, const ListCell *b)
 	return lfirst_node(IndexClause, a)->indexcol - lfirst_node(IndexClause, b)->indexcol;
 }
 
+/* A row that is locked or changed may have to be checked again, after another has changed it. */
+static bool
+may_recheck(const PlannerInfo *root)
+{
+	return root->rowMarks != NIL ||
+		   (root->parse->commandType != CMD_SELECT && root->parse->commandType != CMD_INSERT);
+}
+
 static void
 add_index_paths(PlannerInfo *root, IndexOptInfo *index, List *clauses, Relids outer)
 {
@@ -70,8 +78,11 @@ add_index_paths(PlannerInfo *root, IndexOptInfo *index, List *clauses, Relids ou
 	outer = bms_is_empty(outer) ? NULL : outer;
 	list_sort(clauses, compare_columns);
 
-	/* A path that loses is freed, so the bitmap has one of its own. */
-	for (int bitmap = 0; bitmap <= 1; bitmap++)
+	/*
+	 * A path that loses is freed, so the bitmap has one of its own. A plain scan would recheck the
+	 * stand-in, which passes the first column for a row; a bitmap scan rechecks the clause itself.
+	 */
+	for (int bitmap = may_recheck(root); bitmap <= 1; bitmap++)
 	{
 		Path *path = (Path *) create_index_path(root, index, clauses, NIL, NIL, NIL,
 												ForwardScanDirection, false, outer, loops, false);
@@ -130,10 +141,7 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index varno, RangeTblEntry *e
 			continue;
 		add_row_paths(root, index);
 
-		/* Rows that are locked or changed may have to be checked again, as other scans can. */
-		if (enable_custom_scan && root->rowMarks == NIL &&
-			root->parse->resultRelation != (int) varno &&
-			(root->parse->commandType == CMD_SELECT || root->parse->commandType == CMD_INSERT))
+		if (enable_custom_scan && !may_recheck(root))
 			add_search_paths(root, index);
 	}
 }

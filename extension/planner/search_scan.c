@@ -221,6 +221,8 @@ begin_search(SearchScan *scan)
 							: palloc0(sizeof(BoundQuery));
 	Question question = {.query = query};
 
+	nkeys = keys_take_sets(keys, nkeys, &question);
+
 	/* A query that is only scored selects nothing. */
 	if (scored == NULL || scan_number(scan, SCAN_SCORE_KEY) < 0)
 		query->condition = condition_of_keys(fields, keys, nkeys);

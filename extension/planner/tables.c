@@ -9,6 +9,7 @@
 #include "catalog/partition.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -39,18 +40,41 @@ index_is_within(Oid index, Oid ancestor)
 								 list_member_oid(get_partition_ancestors(index), ancestor));
 }
 
-/* The table's valid forage indexes, oldest first. They stay locked. */
+/* The table's valid indexes of any kind, all under one snapshot. */
 static List *
-forage_indexes(Oid table_id)
+read_valid_indexes(Oid table)
+{
+	Relation catalog = table_open(IndexRelationId, AccessShareLock);
+	List *indexes = NIL;
+	ScanKeyData key;
+
+	ScanKeyInit(&key, Anum_pg_index_indrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(table));
+
+	SysScanDesc scan = systable_beginscan(catalog, IndexIndrelidIndexId, true, NULL, 1, &key);
+
+	for (HeapTuple tuple; (tuple = systable_getnext(scan)) != NULL;)
+	{
+		if (((Form_pg_index) GETSTRUCT(tuple))->indisvalid)
+			indexes = lappend_oid(indexes, ((Form_pg_index) GETSTRUCT(tuple))->indexrelid);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return indexes;
+}
+
+/* The table's valid forage indexes, which stay locked. From the caches, they come oldest first. */
+static List *
+forage_indexes(Oid table_id, bool cached)
 {
 	Relation table = table_open(table_id, AccessShareLock);
 	List *indexes = NIL;
 	ListCell *cell;
 
-	foreach (cell, RelationGetIndexList(table))
+	foreach (cell, cached ? RelationGetIndexList(table) : read_valid_indexes(table_id))
 	{
 		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
-		bool wanted = is_forage_index(index) && index->rd_index->indisvalid;
+		bool wanted = is_forage_index(index) && (!cached || index->rd_index->indisvalid);
 
 		if (wanted)
 			indexes = lappend_oid(indexes, lfirst_oid(cell));
@@ -72,8 +96,12 @@ index_for_row_type(Oid type)
 						errdetail("Only a table's row has a forage index to name its columns."),
 						errhint("Search a column, or the row of the table itself.")));
 
-	List *indexes = forage_indexes(table);
+	List *indexes = forage_indexes(table, true);
 
+	/* The caches can have an index from before REINDEX CONCURRENTLY swaps them, and one from after.
+	 */
+	if (list_length(indexes) != 1)
+		indexes = forage_indexes(table, false);
 	if (indexes == NIL)
 		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
 						errmsg("table \"%s\" has no forage index", get_rel_name(table)),
@@ -111,7 +139,7 @@ index_for_column(Oid table, Node *expression, List *conditions, int *column)
 	int best_fit = 0;
 	ListCell *cell;
 
-	foreach (cell, forage_indexes(table))
+	foreach (cell, forage_indexes(table, true))
 	{
 		Relation index = index_open(lfirst_oid(cell), NoLock);
 		List *predicate = RelationGetIndexPredicate(index);

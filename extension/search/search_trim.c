@@ -10,6 +10,7 @@
 
 #include "utils/memutils.h"
 
+#include "planner/clauses.h"
 #include "search/search_trim.h"
 #include "search/snapshot_serial.h"
 
@@ -179,4 +180,19 @@ corpus_trim(Corpus *corpus, int acl_column, const ReadableAcls *readable, Snapsh
 
 	corpus_with_visibility(corpus, snapshot, trim_parts, &trimmer);
 	*statistics = trimmer.statistics;
+}
+
+static bool
+get_readable_set(NumberSet *set)
+{
+	const ReadableAcls *readable = readable_acls(NULL);
+
+	*set = (NumberSet){readable->nbits, readable->bits};
+	return !readable->everything;
+}
+
+void
+search_trim_init(void)
+{
+	register_set_test((SetTest){forage_can_read, get_readable_set});
 }

@@ -17,4 +17,7 @@
 extern void corpus_trim(Corpus *corpus, int acl_column, const ReadableAcls *readable,
 						Snapshot snapshot, Statistics *statistics);
 
+/* Lets the custom scans test forage.can_read by themselves. */
+extern void search_trim_init(void);
+
 #endif

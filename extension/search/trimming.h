@@ -5,6 +5,8 @@
 #ifndef FORAGE_TRIMMING_H
 #define FORAGE_TRIMMING_H
 
+#include "fmgr.h"
+
 typedef struct ReadableAcls
 {
 	bool everything;	/* an administrator: nothing is trimmed, and there are no bits */
@@ -20,6 +22,8 @@ typedef struct ReadableAcls
  * security-restricted operation and in a parallel worker.
  */
 extern const ReadableAcls *readable_acls(const char *as_user);
+
+extern PGDLLEXPORT Datum forage_can_read(PG_FUNCTION_ARGS);
 
 static inline bool
 acl_is_readable(const ReadableAcls *readable, int32 acl_id)
