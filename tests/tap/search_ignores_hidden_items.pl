@@ -1,0 +1,75 @@
+# Whatever happens to items that a user may not read, forage.search shows that user the same rows,
+# in the same order, with the same scores.
+use strict;
+use warnings;
+
+use Forage::Index qw(start_with sql);
+use Forage::Test qw(seed_random);
+use Test::More;
+
+my $node = start_with([qw(documents queries)]);
+
+seed_random();
+sql($node, 'SELECT setseed(' . rand() . q{);
+	CREATE ROLE alice;
+	CREATE SEQUENCE ids;
+	CREATE FUNCTION add_items(count int, acl text[], words int) RETURNS void LANGUAGE sql AS $$
+		INSERT INTO forage.items (id, source, url, title, body, size, properties, acl_id)
+		SELECT nextval('ids'), 'share', 'file:///' || md5(random()::text), random_words(6),
+			random_words(words), below(5), jsonb_build_object('filename', random_word()),
+			(SELECT forage.acl(acl))
+		FROM generate_series(1, count)
+	$$;
+	CREATE TABLE searches AS
+	SELECT format(pick('%s', '%s %s', '%s OR %s', '%s -%3$s', 'title:%3$s %1$s'),
+			random_span(1), random_span(1), random_word()) AS query,
+		pick('all', 'any') AS match, pick('english', 'german') AS language,
+		pick(NULL, NULL, 'size desc') AS sort, pick(NULL, NULL, 'size>1') AS filter, below(3) AS skip
+	FROM generate_series(1, 100);
+	GRANT SELECT ON searches TO alice;
+	ALTER INDEX forage.items_default_search SET (auto_merge = off);
+	SELECT add_items(1500, '{+everyone}', 60), add_items(1500, '{+role:alice}', 60)});
+
+my $SEARCH = q{SELECT count(*), md5(string_agg(hit::text, '')) FROM searches,
+	forage.search(query, 10, skip, language, match, filter => filter, sort => sort%s) hit};
+my $AS_ALICE = 'SET ROLE alice;' . sprintf($SEARCH, '') . '; RESET ROLE';
+my $HIDDEN = "acl_id = (SELECT forage.acl('{-role:alice,+everyone}'))";
+my $ADD = "SELECT add_items(%d, '{-role:alice,+everyone}', 500);";
+my $MERGE = "SELECT forage.merge('forage.items_default_search');";
+
+# One session keeps its caches throughout, and another starts afresh each time.
+my $reader = $node->background_psql('postgres');
+my $writer = $node->background_psql('postgres');
+my $expected = $reader->query_safe($AS_ALICE);
+my $untrimmed = sql($node, sprintf $SEARCH, '');
+
+cmp_ok((split /\|/, $expected)[0], '>', 500, 'the searches find items');
+is($untrimmed, $expected, 'at first there is nothing to hide');
+
+for my $change (
+	sprintf($ADD, 3),
+	'BEGIN;' . sprintf($ADD, 4000) . "SELECT count(*) FROM forage.search('solar')",
+	'COMMIT',
+	"BEGIN; UPDATE forage.items SET title = 'solar solaz wind' WHERE $HIDDEN AND id % 3 = 0;
+		SELECT count(*) FROM forage.search('solar')",
+	'ROLLBACK',
+	"UPDATE forage.items SET body = repeat('power ', 99) WHERE $HIDDEN AND id % 2 = 0",
+	'VACUUM forage.items',
+	$MERGE,
+	"DELETE FROM forage.items WHERE $HIDDEN AND id % 5 > 0",
+	'VACUUM forage.items',
+	"BEGIN; SELECT add_items(500, '{+everyone}', 60); SELECT count(*) FROM forage.search('solar')",
+	'ROLLBACK',
+	'UPDATE forage.items SET size = size + 1; UPDATE forage.items SET size = size - 1',
+	'VACUUM FULL forage.items')
+{
+	my $name = substr $change =~ s/\s+/ /gr, 0, 60;
+
+	$writer->query_safe($change);
+	is($reader->query_safe($AS_ALICE), $expected, "with caches, after $name");
+	is(sql($node, sprintf $SEARCH, ", as_user => 'role:alice'"), $expected, "afresh, after $name");
+}
+isnt(sql($node, sprintf $SEARCH, ''), $untrimmed, 'an administrator sees the difference');
+$_->quit for $reader, $writer;
+
+done_testing();
