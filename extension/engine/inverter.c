@@ -9,6 +9,8 @@
  */
 #include "postgres.h"
 
+#include <sys/mman.h>
+
 #include "common/hashfn.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
@@ -18,6 +20,8 @@
 #include "engine/inverter.h"
 #include "engine/norms.h"
 #include "engine/segment_writer.h"
+
+#define MIN_HUGE_SIZE (4 * 1024 * 1024)
 
 #define DOC_BITS 24
 #define MAX_DOCS ((1U << DOC_BITS) - 1)
@@ -75,13 +79,25 @@ struct Inverter
 	Size doc_size; /* bytes that each takes in those arrays */
 };
 
+/* Slots and logs are touched at random, and small pages would miss the TLB nearly every time. */
+static void
+prefer_huge_pages(void *memory, Size size)
+{
+	char *start = (char *) TYPEALIGN_DOWN(4096, memory);
+
+	if (size >= MIN_HUGE_SIZE)
+		(void) madvise(start, (char *) memory + size - start, MADV_HUGEPAGE);
+}
+
 static void
 allocate_slots(Inverter *inverter, int bits)
 {
+	Size size = (((Size) 1 << bits) + 1) * sizeof(Slot);
+
 	inverter->slot_bits = bits;
-	inverter->slots_memory =
-		MemoryContextAllocExtended(inverter->context, (((Size) 1 << bits) + 1) * sizeof(Slot),
-								   MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	inverter->slots_memory = MemoryContextAllocExtended(inverter->context, size, MCXT_ALLOC_HUGE);
+	prefer_huge_pages(inverter->slots_memory, size);
+	memset(inverter->slots_memory, 0, size);
 	inverter->slots = (Slot *) TYPEALIGN(sizeof(Slot), inverter->slots_memory);
 }
 
@@ -144,7 +160,11 @@ arena_take(Inverter *inverter, Size size)
 	if (unlikely(offset + size > PG_UINT32_MAX))
 		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 						errmsg("row has too many distinct words for a forage index")));
-	array_reserve(inverter->arena, inverter->arena_capacity, offset + size + sizeof(uint64));
+	if (unlikely(offset + size + sizeof(uint64) > inverter->arena_capacity))
+	{
+		array_reserve(inverter->arena, inverter->arena_capacity, offset + size + sizeof(uint64));
+		prefer_huge_pages(inverter->arena, inverter->arena_capacity);
+	}
 	inverter->arena_used += size;
 	return (uint32) offset;
 }

@@ -196,15 +196,9 @@ lookup_pattern(Lookup *lookup, int column, Bytes scope, const Pattern *pattern, 
 static ListRef
 unite_found(Lookup *lookup, bool with_positions)
 {
-	if (lookup->uniter == NULL)
-	{
-		lookup->uniter = uniter_create(lookup->segment);
+	if (lookup->united == NULL)
 		lookup->united = memory_sink_create(lookup->segment->source->name, MEMORY_PAGE_SIZE);
-		lookup->writer = postings_writer_create(lookup->united);
-	}
-	postings_begin(lookup->writer, with_positions, NULL, NULL);
-	unite(lookup->uniter, &lookup->found, with_positions, lookup->writer);
-	return postings_end(lookup->writer);
+	return unite_into(lookup->segment, &lookup->found, with_positions, lookup->united);
 }
 
 static Postings *

@@ -21,9 +21,7 @@ typedef struct Lookup
 	Postings **opened;
 	Size nopened;
 	Size capacity;
-	Uniter *uniter; /* these three serve lists that are united for this query */
-	Sink *united;
-	PostingsWriter *writer;
+	Sink *united; /* holds the lists that are united for this query */
 	MemoryContext context;
 } Lookup;
 

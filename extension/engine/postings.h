@@ -44,6 +44,7 @@ typedef struct PostingsBatch
 typedef struct PostingsWriter PostingsWriter;
 
 extern PostingsWriter *postings_writer_create(Sink *sink);
+extern void postings_writer_redirect(PostingsWriter *writer, Sink *sink);
 
 /* The norms and their factors give the impacts. A list that is never scored needs neither. */
 extern void postings_begin(PostingsWriter *writer, bool has_positions, const uint8 *norms,

@@ -131,6 +131,12 @@ postings_writer_create(Sink *sink)
 	return writer;
 }
 
+void
+postings_writer_redirect(PostingsWriter *writer, Sink *sink)
+{
+	writer->sink = sink;
+}
+
 static void
 begin_block(PostingsWriter *writer)
 {

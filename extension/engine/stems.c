@@ -233,7 +233,7 @@ typedef struct MapWriter
 	DictionaryWriter *dictionary;
 	Language *language;
 	DictionaryCursor terms; /* of the new segment */
-	Uniter *uniter;
+	Segment *segment;
 	Family family;
 } MapWriter;
 
@@ -255,7 +255,7 @@ write_united_list(MapWriter *writer)
 	postings_begin(out->postings, false, out->norms[key_column(key)],
 				   out->factors[key_column(key)]);
 	if (base.count < Max(MIN_PATCHED_POSTINGS, (set->npostings - base.count) * PATCH_RATIO))
-		unite(writer->uniter, set, false, out->postings);
+		unite(writer->segment, set, false, out->postings);
 	else
 	{
 		char buffer[MAX_STEM_KEY];
@@ -265,7 +265,7 @@ write_united_list(MapWriter *writer)
 		set->lists[major] = set->lists[--set->count];
 		set->npostings -= base.count;
 
-		uint32 total = unite_as_patch(writer->uniter, base, set, out->postings);
+		uint32 total = unite_as_patch(writer->segment, base, set, out->postings);
 
 		family->key[key.length] = PATCH_MARK;
 		memcpy(family->key + key.length + 1, &total, sizeof(total));
@@ -319,7 +319,7 @@ DictionaryHeader
 stems_write(SegmentWriter *segment_writer, Segment *segment, Language *language, const Part *parts,
 			int nparts)
 {
-	MapWriter writer = {.segment_writer = segment_writer, .language = language};
+	MapWriter writer = {.segment_writer = segment_writer, .language = language, .segment = segment};
 	Dictionary **maps = palloc(nparts * sizeof(Dictionary *));
 	DictionaryUnion all;
 	Bytes key;
@@ -328,10 +328,7 @@ stems_write(SegmentWriter *segment_writer, Segment *segment, Language *language,
 		maps[i] = stems_of_segment(parts[i].segment, language);
 	writer.dictionary = dictionary_writer_create(segment_writer->sink);
 	if (segment != NULL)
-	{
 		cursor_open(&writer.terms, &segment->terms);
-		writer.uniter = uniter_create(segment);
-	}
 	for (union_open(&all, maps, nparts); union_next(&all, &key);)
 	{
 		Bytes stem = stem_of_key(parts[0].segment->source, key);
@@ -349,7 +346,6 @@ stems_write(SegmentWriter *segment_writer, Segment *segment, Language *language,
 	{
 		write_family(&writer);
 		cursor_close(&writer.terms);
-		uniter_free(writer.uniter);
 	}
 	return dictionary_finish(writer.dictionary);
 }

@@ -10,14 +10,17 @@
 
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
+#include "utils/memutils.h"
 
 #include "engine/unite.h"
 
 #define SLICE_DOCS (1U << 20)
 #define SLICE_WORDS (1U << 26) /* with positions, slices hold about so much text */
 #define RADIX_BITS 10
+#define MAX_KEPT_MEMORY (8 * 1024 * 1024)
 
-struct Uniter
+/* A process keeps one, since getting its memory from the system costs more than a small union. */
+typedef struct Uniter
 {
 	Segment *segment;
 	Postings *list;
@@ -27,10 +30,14 @@ struct Uniter
 	PostingsBuffer out;
 	Places items; /* a document, and below it a position or a frequency */
 	Places spare;
-	uint32 *counters; /* for each document of a slice; zero between uses */
-	uint64 *counted;  /* which of them are not */
-	MemoryContext context;
-};
+	uint32 *counters;		/* for each document of a slice; zero between uses */
+	uint64 *counted;		/* which of them are not */
+	PostingsWriter *writer; /* for unite_into */
+	bool in_use;			/* or left so by an error */
+} Uniter;
+
+static MemoryContext uniter_context;
+static Uniter *kept_uniter;
 
 #define ST_SORT sort_places
 #define ST_ELEMENT_TYPE uint64
@@ -47,37 +54,42 @@ list_set_add(ListSet *set, ListRef list)
 	set->npostings += list.count;
 }
 
-Uniter *
-uniter_create(Segment *segment)
+/* Call in the uniter's context. */
+static Uniter *
+uniter_begin(Segment *segment)
 {
-	Uniter *uniter = palloc(sizeof(Uniter));
-
-	uniter->segment = segment;
-	uniter->list = postings_create(segment->source, segment->ndocs);
-	uniter->base = NULL;
-	uniter->in.gaps = uniter->out.gaps = NULL;
-	uniter->in.gaps_capacity = uniter->out.gaps_capacity = 0;
-	uniter->out.count = 0;
-	uniter->items = uniter->spare = (Places){0};
-	uniter->counters = NULL;
-	uniter->counted = NULL;
-	uniter->context = CurrentMemoryContext;
-	return uniter;
+	if (kept_uniter == NULL || kept_uniter->in_use)
+	{
+		kept_uniter = NULL;
+		MemoryContextReset(uniter_context);
+		kept_uniter = palloc0(sizeof(Uniter));
+	}
+	kept_uniter->in_use = true;
+	kept_uniter->segment = segment;
+	kept_uniter->list = postings_create(segment->source, segment->ndocs);
+	return kept_uniter;
 }
 
-void
-uniter_free(Uniter *uniter)
+static MemoryContext
+enter_context(void)
 {
-	void *arrays[] = {uniter->in.gaps,	   uniter->out.gaps, uniter->items.items,
-					  uniter->spare.items, uniter->counters, uniter->counted};
+	if (uniter_context == NULL)
+		uniter_context =
+			AllocSetContextCreate(TopMemoryContext, "forage union", ALLOCSET_DEFAULT_SIZES);
+	return MemoryContextSwitchTo(uniter_context);
+}
 
-	for (Size i = 0; i < lengthof(arrays); i++)
-	{
-		if (arrays[i] != NULL)
-			pfree(arrays[i]);
-	}
+static void
+uniter_end(Uniter *uniter, MemoryContext caller)
+{
 	postings_free(uniter->list);
-	pfree(uniter);
+	uniter->in_use = false;
+	MemoryContextSwitchTo(caller);
+	if (MemoryContextMemAllocated(uniter_context, false) > MAX_KEPT_MEMORY)
+	{
+		kept_uniter = NULL;
+		MemoryContextReset(uniter_context);
+	}
 }
 
 static void
@@ -235,18 +247,17 @@ slice_size(const Segment *segment)
 	return Min(Max((uint64) segment->ndocs * SLICE_WORDS / Max(nwords, 1), 1), SLICE_DOCS);
 }
 
-void
-unite(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWriter *writer)
+static void
+write_union(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWriter *writer)
 {
-	MemoryContext previous = MemoryContextSwitchTo(uniter->context);
 	uint32 ndocs = uniter->segment->ndocs;
 	uint32 slice = with_positions ? slice_size(uniter->segment) : SLICE_DOCS;
-	bool crowded = !with_positions && set->npostings > ndocs / 16;
+	bool crowded = !with_positions && set->npostings > Max(ndocs / 16, WINDOW_DOCS);
 
 	if (crowded && uniter->counters == NULL)
 	{
-		uniter->counters = palloc0(Min(ndocs, SLICE_DOCS) * sizeof(uint32));
-		uniter->counted = palloc0(bitmap_size(Min(ndocs, SLICE_DOCS)));
+		uniter->counters = palloc0(SLICE_DOCS * sizeof(uint32));
+		uniter->counted = palloc0(bitmap_size(SLICE_DOCS));
 	}
 	for (uint32 lo = 0; lo < ndocs; lo += slice)
 	{
@@ -274,18 +285,51 @@ unite(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWriter *w
 			write_items(uniter, lo, with_positions, writer);
 		}
 	}
-	postings_release(uniter->list);
-	MemoryContextSwitchTo(previous);
+}
+
+void
+unite(Segment *segment, const ListSet *set, bool with_positions, PostingsWriter *writer)
+{
+	MemoryContext caller = enter_context();
+	Uniter *uniter = uniter_begin(segment);
+
+	write_union(uniter, set, with_positions, writer);
+	uniter_end(uniter, caller);
 }
 
 uint32
-unite_as_patch(Uniter *uniter, ListRef base, const ListSet *set, PostingsWriter *writer)
+unite_as_patch(Segment *segment, ListRef base, const ListSet *set, PostingsWriter *writer)
 {
-	uniter->base = postings_create(uniter->segment->source, uniter->segment->ndocs);
+	MemoryContext caller = enter_context();
+	Uniter *uniter = uniter_begin(segment);
+
+	uniter->base = postings_create(segment->source, segment->ndocs);
 	uniter->added = 0;
 	postings_open(uniter->base, base);
-	unite(uniter, set, false, writer);
+	write_union(uniter, set, false, writer);
 	postings_free(uniter->base);
 	uniter->base = NULL;
-	return base.count + uniter->added;
+
+	uint32 total = base.count + uniter->added;
+
+	uniter_end(uniter, caller);
+	return total;
+}
+
+ListRef
+unite_into(Segment *segment, const ListSet *set, bool with_positions, Sink *sink)
+{
+	MemoryContext caller = enter_context();
+	Uniter *uniter = uniter_begin(segment);
+
+	if (uniter->writer == NULL)
+		uniter->writer = postings_writer_create(sink);
+	postings_writer_redirect(uniter->writer, sink);
+	postings_begin(uniter->writer, with_positions, NULL, NULL);
+	write_union(uniter, set, with_positions, uniter->writer);
+
+	ListRef list = postings_end(uniter->writer);
+
+	uniter_end(uniter, caller);
+	return list;
 }

@@ -18,20 +18,18 @@ typedef struct ListSet
 
 extern void list_set_add(ListSet *set, ListRef list);
 
-/* Room to work in, which belongs to the context that was current when it was made. */
-typedef struct Uniter Uniter;
-
-extern Uniter *uniter_create(Segment *segment);
-extern void uniter_free(Uniter *uniter);
-
 /*
  * Writes a patch that makes a base list the union of itself and the set, without positions. Returns
  * the number of documents in that union.
  */
-extern uint32 unite_as_patch(Uniter *uniter, ListRef base, const ListSet *set,
+extern uint32 unite_as_patch(Segment *segment, ListRef base, const ListSet *set,
 							 PostingsWriter *writer);
 
 /* Adds the union to a list that the writer has begun. No two lists may share a position. */
-extern void unite(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWriter *writer);
+extern void unite(Segment *segment, const ListSet *set, bool with_positions,
+				  PostingsWriter *writer);
+
+/* Writes the union as a list of its own, with no impacts. */
+extern ListRef unite_into(Segment *segment, const ListSet *set, bool with_positions, Sink *sink);
 
 #endif
