@@ -31,6 +31,11 @@ SELECT agree($$SELECT id FROM t WHERE t @@@ 'heading:hauses'$$);
 DROP VIEW houses;
 ALTER TABLE t DROP place, ADD added int DEFAULT 7, ALTER id TYPE bigint;
 SELECT agree($$SELECT t, tableoid::regclass, ctid FROM t WHERE t @@@ 'id:1'$$);
+CREATE TABLE parted (title text) PARTITION BY LIST (title);
+CREATE TABLE part PARTITION OF parted DEFAULT;
+CREATE INDEX ON parted USING forage (title) WITH (weights = 'title=2');
+ALTER TABLE parted RENAME title TO heading;
+SELECT relname, reloptions FROM pg_class WHERE relname ~ '^part.*_title_idx' ORDER BY 1;
 
 -- A copy that is rolled back leaves nothing in the session's caches.
 SET allow_in_place_tablespaces = on;
