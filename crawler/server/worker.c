@@ -35,6 +35,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "access/merger.h"
 #include "gatherer.h"
 #include "server/session.h"
 #include "server/worker.h"
@@ -194,19 +195,6 @@ hold_extension(void)
 	if (OidIsValid(extension))
 		LockDatabaseObject(ExtensionRelationId, extension, 0, AccessShareLock);
 	return OidIsValid(extension) && extension == get_extension_oid("forage", true);
-}
-
-/* DROP DATABASE and its kin lock the database, and then wait for its sessions to end. */
-static bool
-database_is_wanted(void)
-{
-	LOCKTAG tag;
-
-	SET_LOCKTAG_OBJECT(tag, InvalidOid, DatabaseRelationId, MyDatabaseId, 0);
-	if (LockAcquire(&tag, RowExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
-		return true;
-	LockRelease(&tag, RowExclusiveLock, false);
-	return false;
 }
 
 /* Exit code 1 has the postmaster start the worker again, and 0 does not. */

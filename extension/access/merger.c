@@ -85,8 +85,7 @@ merger_start_wanted(void)
 	}
 }
 
-/* Dropping, renaming or copying a database locks it, and then waits for its sessions to end. */
-static bool
+bool
 database_is_wanted(void)
 {
 	LOCKTAG tag;

@@ -14,4 +14,10 @@ extern void merger_want(Relation index);
  */
 extern void merger_start_wanted(void);
 
+/*
+ * Whether a worker should end. Dropping, renaming or copying a database locks it, and then waits
+ * for its sessions to end.
+ */
+extern bool database_is_wanted(void);
+
 #endif
