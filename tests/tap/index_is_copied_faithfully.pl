@@ -93,7 +93,8 @@ sql($node, "CREATE PUBLICATION p FOR TABLE t; SELECT pg_create_logical_replicati
 $node->safe_psql('subscriber', "CREATE EXTENSION forage; $TABLE $INDEX ALTER TABLE t RENAME title TO heading;
 	CREATE SUBSCRIPTION s CONNECTION '$source' PUBLICATION p WITH (create_slot = false)");
 $node->poll_query_until('subscriber', "SELECT srsubstate = 'r' FROM pg_subscription_rel");
-for my $change ('SELECT', 'BEGIN;' . fill(80000, 100) . 'TRUNCATE t;' . fill(1, 500) . "UPDATE t SET body = 'w7' WHERE id < 9; COMMIT")
+for my $change ('SELECT',
+	'BEGIN;' . fill(80000, 100) . 'TRUNCATE t;' . fill(1, 500) . "UPDATE t SET body = 'w7' WHERE id < 9; COMMIT")
 {
 	my $search = "SET enable_seqscan = off; SELECT count(*), forage.check('t_search') FROM t WHERE t @@@ 'w7'";
 
