@@ -54,6 +54,7 @@ typedef struct DictionaryCursor
 	Dictionary *dictionary;
 	Reader reader;
 	Decoder leaf; /* what follows the key */
+	Bytes limit;  /* the next leaf's separator; empty after the last */
 	char *buffer;
 	Size capacity;
 } DictionaryCursor;
@@ -65,6 +66,9 @@ extern void cursor_close(DictionaryCursor *cursor);
 extern bool cursor_seek(DictionaryCursor *cursor, Bytes key);
 extern bool cursor_seek_ordinal(DictionaryCursor *cursor, uint64 ordinal);
 extern bool cursor_next(DictionaryCursor *cursor);
+
+/* Moves on by at least one key, and then to the first at or after one, which is likely near. */
+extern bool cursor_advance(DictionaryCursor *cursor, Bytes key);
 
 static inline bool
 cursor_find(DictionaryCursor *cursor, Bytes key)

@@ -121,6 +121,8 @@ enter_leaf(DictionaryCursor *cursor, const Bytes *key, uint64 number)
 	uint64 size = header->root_size;
 	uint64 leaf = 0;
 
+	cursor->limit = (Bytes){0};
+
 	for (uint32 level = header->depth; level-- > 0;)
 	{
 		if (unlikely(*slot == NULL))
@@ -132,6 +134,8 @@ enter_leaf(DictionaryCursor *cursor, const Bytes *key, uint64 number)
 
 		Child *child = &(*slot)->children[i];
 
+		if (i + 1 < (*slot)->count)
+			cursor->limit = child[1].separator;
 		leaf = leaf * FANOUT + i;
 		offset = child->offset;
 		size = child->size;
@@ -146,7 +150,8 @@ enter_leaf(DictionaryCursor *cursor, const Bytes *key, uint64 number)
 	cursor->key.length = 0;
 }
 
-static inline void
+/* Returns how many bytes the key shares with the one before it in the leaf. */
+static pg_attribute_always_inline uint32
 read_entry(DictionaryCursor *cursor)
 {
 	Decoder leaf = cursor->leaf;
@@ -172,6 +177,7 @@ read_entry(DictionaryCursor *cursor)
 	}
 	cursor->leaf = leaf;
 	cursor->valid = true;
+	return (uint32) shared;
 }
 
 bool
@@ -200,29 +206,56 @@ cursor_next(DictionaryCursor *cursor)
 	return true;
 }
 
-/* Keys in a leaf mostly differ early, so this beats a call to memcmp. */
-static inline bool
-key_is_below(Bytes key, Bytes sought, uint64 sought_prefix)
+/*
+ * Goes on to the first key at or after one that is in this leaf, or else to the next leaf. A key
+ * that shares more with the one before than that did with the sought one needs no comparing.
+ */
+static bool
+scan_leaf(DictionaryCursor *cursor, Bytes sought)
 {
-	uint64 prefix = __builtin_bswap64(load64((const uint8 *) key.data));
+	uint64 end = Min(TYPEALIGN64(LEAF_KEYS, cursor->ordinal + 1), cursor->dictionary->header.nkeys);
 
-	if (key.length < sizeof(prefix))
-		prefix &= ~(PG_UINT64_MAX >> 8 * key.length);
-	return prefix != sought_prefix ? prefix < sought_prefix : bytes_compare(key, sought) < 0;
+	for (uint32 same = 0;;)
+	{
+		const uint8 *key = (const uint8 *) cursor->key.data;
+		uint32 most = Min(cursor->key.length, sought.length);
+		uint32 shared;
+
+		while (same < most && key[same] == (uint8) sought.data[same])
+			same++;
+		if (same == sought.length || (same < most && key[same] > (uint8) sought.data[same]))
+			return true;
+		do
+		{
+			if (++cursor->ordinal == end)
+				return cursor_seek_ordinal(cursor, end);
+		} while ((shared = read_entry(cursor)) > same);
+		if (shared < same)
+			return true;
+	}
 }
 
 bool
 cursor_seek(DictionaryCursor *cursor, Bytes key)
 {
-	uint64 prefix = key_prefix(key);
-
 	if (cursor->dictionary->header.nkeys == 0)
 		return cursor_seek_ordinal(cursor, 0);
 	enter_leaf(cursor, &key, 0);
 	read_entry(cursor);
-	while (cursor->valid && key_is_below(cursor->key, key, prefix))
-		cursor_next(cursor);
-	return cursor->valid;
+	return scan_leaf(cursor, key);
+}
+
+bool
+cursor_advance(DictionaryCursor *cursor, Bytes key)
+{
+	uint64 from = cursor->ordinal;
+
+	if (cursor->limit.length == 0 || bytes_compare(key, cursor->limit) < 0)
+		scan_leaf(cursor, key);
+	else
+		cursor_seek(cursor, key);
+	require(cursor->dictionary, cursor->ordinal >= from);
+	return cursor->ordinal == from ? cursor_next(cursor) : cursor->valid;
 }
 
 void

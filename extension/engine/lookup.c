@@ -10,6 +10,7 @@
 
 #include "engine/buckets.h"
 #include "engine/lookup.h"
+#include "query/fuzzy.h"
 
 void
 lookup_begin(Lookup *lookup, Segment *segment)
@@ -81,45 +82,26 @@ find_prefix(Lookup *lookup, Bytes prefix)
 		cursor_next(&lookup->terms);
 }
 
-/* Moves past every key that begins with the first bytes of the current one. */
-static void
-skip_branch(DictionaryCursor *terms, uint32 length)
-{
-	char *past = memcpy(palloc(length + 1), terms->key.data, length);
-
-	/* No byte of UTF-8 is this high. */
-	past[length] = (char) 0xFF;
-	if (cursor_next(terms) && cursor_is_within(terms, (Bytes){past, length}))
-	{
-		uint64 ordinal = terms->ordinal;
-
-		if (cursor_seek(terms, (Bytes){past, length + 1}) && terms->ordinal < ordinal)
-			report_damage(terms->dictionary->source->name, "A dictionary is out of order.");
-	}
-	pfree(past);
-}
-
 static void
 find_near(Lookup *lookup, Bytes prefix, const Pattern *pattern)
 {
 	DictionaryCursor *terms = &lookup->terms;
 
+	char *sought = memcpy(palloc(prefix.length + FUZZY_BYTES), prefix.data, prefix.length);
+	Fuzzy fuzzy;
+
+	fuzzy_begin(&fuzzy, pattern);
 	for (cursor_seek(terms, prefix); cursor_is_within(terms, prefix);)
 	{
 		Bytes word = {terms->key.data + prefix.length, terms->key.length - prefix.length};
-		uint32 dead_end = 0;
+		uint32 length = prefix.length;
 
 		CHECK_FOR_INTERRUPTS();
-		if (word.length <= MAX_WORD_BYTES && pattern_is_near(pattern, word, &dead_end))
-		{
-			if (!take(lookup))
-				return;
-			dead_end = 0;
-		}
-		if (dead_end > 0)
-			skip_branch(terms, prefix.length + dead_end);
-		else
-			cursor_next(terms);
+		if (!fuzzy_matches(&fuzzy, word))
+			length += fuzzy_skip(&fuzzy, word, sought + prefix.length).length;
+		else if (!take(lookup))
+			return;
+		cursor_advance(terms, (Bytes){sought, length});
 	}
 }
 

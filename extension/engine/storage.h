@@ -135,6 +135,8 @@ decode_varint(Decoder *decoder)
 {
 	uint64 value = 0;
 
+	if (likely(decoder->at < decoder->end && *decoder->at < 0x80))
+		return *decoder->at++;
 	for (int shift = 0; shift < 64 && decoder->at < decoder->end; shift += 7)
 	{
 		uint8 byte = *decoder->at++;

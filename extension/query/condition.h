@@ -109,10 +109,6 @@ pattern_key(const Pattern *pattern)
 
 #define MAX_EDITS 2 /* a character added, removed, replaced, or swapped with the next */
 
-/* Whether a plain form is within a PATTERN_FUZZY. If not, no word that begins with the first
- * *dead_end bytes of it is either; 0 where no such prefix is known. */
-extern bool pattern_is_near(const Pattern *pattern, Bytes plain, uint32 *dead_end);
-
 /* Positions first to last, both included. */
 typedef struct Occurrence
 {

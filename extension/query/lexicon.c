@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "query/fuzzy.h"
 #include "query/lexicon.h"
 
 #define MAX_MEMO_WORDS 50000
@@ -184,7 +185,7 @@ work_out(Lexicon *lexicon, const Token *token)
 {
 	Bytes plain = token_plain(token);
 	char buffer[MAX_WORD_BYTES];
-	uint32 dead_end;
+	Fuzzy fuzzy;
 	int count = 0;
 
 	if (lexicon->found == NULL)
@@ -207,7 +208,8 @@ work_out(Lexicon *lexicon, const Token *token)
 	for (const Member *member = lexicon->fuzzy; member != NULL; member = member->next)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (pattern_is_near(member->pattern, plain, &dead_end))
+		fuzzy_begin(&fuzzy, member->pattern);
+		if (fuzzy_matches(&fuzzy, plain))
 			lexicon->found[count++] = member->number;
 	}
 	lexicon->found[count] = -1;

@@ -129,6 +129,7 @@ append_query(StringInfo out, int depth)
 										 "W*",
 										 "bb*",
 										 "W~1",
+										 "W~2",
 										 "title:W",
 										 "body:\"W W\"",
 										 "title=\"W\"",

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "query/fuzzy.h"
 #include "query/matcher.h"
 #include "sample.h"
 #include "shim.h"
@@ -220,24 +221,27 @@ try_query(void *matches)
 static bool
 fuzzy_agrees(void)
 {
-	char words[2][9] = {0};
-	uint32 dead_end;
+	char words[3][9] = {0};
+	char buffer[FUZZY_BYTES];
+	Fuzzy fuzzy;
 
-	for (int i = 0; i < 2; i++)
+	for (int i = 0; i < 3; i++)
 		for (int j = random_below(8); j >= 0; j--)
-			words[i][j] = "abc"[random_below(3)];
+			words[i][j] = "abd"[random_below(3)];
 
 	Pattern pattern = {PATTERN_FUZZY, bytes_of_string(words[0]), 1 + random_below(MAX_EDITS)};
 	Bytes word = bytes_of_string(words[1]);
+	Bytes other = bytes_of_string(words[2]);
 
-	if (pattern_is_near(&pattern, word, &dead_end) != fits(&pattern, word))
+	fuzzy_begin(&fuzzy, &pattern);
+	if (fuzzy_matches(&fuzzy, word) != fits(&pattern, word))
 		return false;
 
-	/* The best that a word could do after a dead end is to go on as the pattern does. */
-	for (uint32 i = 0; dead_end > 0 && i <= pattern.text.length; i++)
-		if (distance(word.data, dead_end, pattern.text.data, i) <= pattern.edits)
-			return false;
-	return true;
+	/* No word that is skipped is near. */
+	if (!fits(&pattern, word) && bytes_compare(other, fuzzy_skip(&fuzzy, word, buffer)) < 0 &&
+		bytes_compare(word, other) < 0 && fits(&pattern, other))
+		return false;
+	return fuzzy_matches(&fuzzy, other) == fits(&pattern, other);
 }
 
 static void
