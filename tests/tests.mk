@@ -41,4 +41,4 @@ lint-flags:
 
 build/bench/client: tests/bench/client.c
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) -D_GNU_SOURCE -I$(includedir) $(LDFLAGS) $< -L$(libdir) -lpq -o $@
+	$(CC) $(CFLAGS) -D_GNU_SOURCE -I$(includedir) $(LDFLAGS) $< -L$(libdir) -lpq -lcurl -o $@

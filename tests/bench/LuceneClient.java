@@ -26,8 +26,9 @@ import org.apache.lucene.store.MMapDirectory;
  *
  * <pre>
  * build CORPUS DIRECTORY                    the seconds that it took
+ * churn CORPUS DIRECTORY                    updates a tenth of the documents
  * prepare DIRECTORY COLLECT ROWS [BELOW]    BELOW filters on the field "n"
- * run SECONDS QUERY...                      in Lucene's classic syntax, parsed off the clock
+ * run SECONDS QUERY...                      as LuceneParser reads them, parsed off the clock
  * compiling                                 the seconds that the JIT has worked so far
  * </pre>
  */
@@ -51,7 +52,7 @@ final class LuceneClient {
         }
         searcher = searchers.get(path);
         searcher.setQueryCache(null);
-        parser = new QueryParser("body", LuceneIndex.analyzer(path.getFileName().toString()));
+        parser = new LuceneParser(path.getFileName().toString(), fields[2].equals("count"));
         collect = fields[2];
         rows = Integer.parseInt(fields[3]);
         filter = fields.length > 4 ? IntField.newRangeQuery("n", 0, Integer.parseInt(fields[4]) - 1) : null;
@@ -105,6 +106,7 @@ final class LuceneClient {
             String[] fields = line.split("\t");
             System.out.println(switch (fields[0]) {
                 case "build" -> LuceneIndex.build(Path.of(fields[1]), Path.of(fields[2]));
+                case "churn" -> LuceneIndex.churn(Path.of(fields[1]), Path.of(fields[2]));
                 case "prepare" -> client.prepare(fields);
                 case "compiling" -> ManagementFactory.getCompilationMXBean().getTotalCompilationTime() / 1e3;
                 case "run" -> client.run(fields);

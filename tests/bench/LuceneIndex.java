@@ -1,7 +1,9 @@
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import org.apache.lucene.analysis.Analyzer;
 import org.apache.lucene.analysis.LowerCaseFilter;
 import org.apache.lucene.analysis.TokenStream;
@@ -12,21 +14,27 @@ import org.apache.lucene.document.Document;
 import org.apache.lucene.document.Field.Store;
 import org.apache.lucene.document.IntField;
 import org.apache.lucene.document.SortedDocValuesField;
+import org.apache.lucene.document.StringField;
 import org.apache.lucene.document.TextField;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
+import org.apache.lucene.index.IndexWriterConfig.OpenMode;
 import org.apache.lucene.index.SerialMergeScheduler;
+import org.apache.lucene.index.Term;
 import org.apache.lucene.store.MMapDirectory;
 import org.apache.lucene.util.BytesRef;
-import org.tartarus.snowball.ext.EnglishStemmer;
 
-/** Builds Lucene's indexes of the corpus: "unstemmed", "stemmed", and "properties". */
+/** Builds Lucene's indexes of the corpus: "unstemmed", "stemmed", "properties" and "weighted". */
 final class LuceneIndex {
     /** The corpus's columns, as Bench::Corpus writes them. */
     private static final List<String> COLUMNS =
             List.of("id", "category", "author", "region", "published", "n", "title", "body");
 
     static final List<String> REFINERS = List.of("category", "author", "region");
+
+    private static final String LANGUAGE = System.getenv().getOrDefault("STEMMER", "english");
+    private static final boolean CHURNED = "churned".equals(System.getenv("SHAPE"));
+    private static final int BATCH_ROWS = 20_000;
 
     private LuceneIndex() {}
 
@@ -38,17 +46,24 @@ final class LuceneIndex {
                 var tokenizer = new StandardTokenizer();
                 TokenStream words = new ASCIIFoldingFilter(new LowerCaseFilter(tokenizer));
                 if (!index.equals("unstemmed")) {
-                    words = new SnowballFilter(words, new EnglishStemmer());
+                    words = new SnowballFilter(
+                            words, LANGUAGE.substring(0, 1).toUpperCase(Locale.ROOT) + LANGUAGE.substring(1));
                 }
                 return new TokenStreamComponents(tokenizer, words);
             }
         };
     }
 
-    private static Document document(String[] row, boolean withProperties) {
+    private static Document document(String[] row, String index) {
         var document = new Document();
         document.add(new TextField("body", row[COLUMNS.indexOf("body")], Store.NO));
-        if (withProperties) {
+        if (CHURNED) {
+            document.add(new StringField("id", row[0], Store.NO));
+        }
+        if (index.equals("weighted")) {
+            document.add(new TextField("title", row[COLUMNS.indexOf("title")], Store.NO));
+        }
+        if (index.equals("properties")) {
             for (String name : REFINERS) {
                 document.add(new SortedDocValuesField(name, new BytesRef(row[COLUMNS.indexOf(name)])));
             }
@@ -59,26 +74,53 @@ final class LuceneIndex {
         return document;
     }
 
-    /** Returns the seconds that it took, apart from reading the corpus. */
-    static double build(Path corpus, Path path) throws IOException {
-        String index = path.getFileName().toString();
-        List<String[]> rows;
-        try (var lines = Files.lines(corpus)) {
-            rows = lines.map(line -> line.split("\t", -1)).toList();
-        }
-        var config = new IndexWriterConfig(analyzer(index))
-                .setOpenMode(IndexWriterConfig.OpenMode.CREATE)
+    private static List<String[]> readBatch(BufferedReader input) {
+        return input.lines().limit(BATCH_ROWS).map(line -> line.split("\t", -1)).toList();
+    }
+
+    private static IndexWriterConfig config(String index) {
+        return new IndexWriterConfig(analyzer(index))
                 .setRAMBufferSizeMB(1024)
                 .setUseCompoundFile(false)
                 .setMergeScheduler(new SerialMergeScheduler());
+    }
 
+    /** Returns the seconds that it took, apart from reading the corpus. */
+    static double build(Path corpus, Path path) throws IOException {
+        String index = path.getFileName().toString();
         long start = System.nanoTime();
-        try (var directory = new MMapDirectory(path); var writer = new IndexWriter(directory, config)) {
-            for (String[] row : rows) {
-                writer.addDocument(document(row, index.equals("properties")));
-            }
+        long reading = 0;
+        try (var input = Files.newBufferedReader(corpus);
+                var directory = new MMapDirectory(path);
+                var writer = new IndexWriter(directory, config(index).setOpenMode(OpenMode.CREATE))) {
+            List<String[]> rows;
+            do {
+                long before = System.nanoTime();
+                rows = readBatch(input);
+                reading += System.nanoTime() - before;
+                for (String[] row : rows) {
+                    writer.addDocument(document(row, index));
+                }
+            } while (!rows.isEmpty());
             writer.forceMerge(1);
         }
-        return (System.nanoTime() - start) / 1e9;
+        return (System.nanoTime() - start - reading) / 1e9;
+    }
+
+    /** Replaces every tenth document by itself, and leaves merging to the default policy. */
+    static String churn(Path corpus, Path path) throws IOException {
+        String index = path.getFileName().toString();
+        try (var input = Files.newBufferedReader(corpus);
+                var directory = new MMapDirectory(path);
+                var writer = new IndexWriter(directory, config(index))) {
+            for (var rows = readBatch(input); !rows.isEmpty(); rows = readBatch(input)) {
+                for (String[] row : rows) {
+                    if (row[0].endsWith("0")) {
+                        writer.updateDocument(new Term("id", row[0]), document(row, index));
+                    }
+                }
+            }
+        }
+        return "";
     }
 }

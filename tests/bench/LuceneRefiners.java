@@ -10,10 +10,11 @@ import org.apache.lucene.search.Query;
 import org.apache.lucene.search.ScoreMode;
 import org.apache.lucene.search.SimpleCollector;
 
-/** Counts the matches for each value of the refiner fields, in an index of one segment. */
+/** Counts the matches for each value of the refiner fields, segment by segment. */
 final class LuceneRefiners extends SimpleCollector implements CollectorManager<LuceneRefiners, Long> {
     private final SortedDocValues[] values = new SortedDocValues[LuceneIndex.REFINERS.size()];
     private final int[][] counts = new int[values.length][0];
+    private long total;
 
     /** Returns the sum of all counts. */
     static long count(IndexSearcher searcher, Query query) throws IOException {
@@ -39,6 +40,11 @@ final class LuceneRefiners extends SimpleCollector implements CollectorManager<L
     }
 
     @Override
+    public void finish() {
+        total += Arrays.stream(counts).flatMapToInt(Arrays::stream).asLongStream().sum();
+    }
+
+    @Override
     public ScoreMode scoreMode() {
         return ScoreMode.COMPLETE_NO_SCORES;
     }
@@ -50,6 +56,6 @@ final class LuceneRefiners extends SimpleCollector implements CollectorManager<L
 
     @Override
     public Long reduce(Collection<LuceneRefiners> collectors) {
-        return Arrays.stream(counts).flatMapToInt(Arrays::stream).asLongStream().sum();
+        return total;
     }
 }

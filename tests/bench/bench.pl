@@ -1,5 +1,5 @@
-# Times Forage beside Lucene and GIN. scripts/bench starts it; docs/performance.md has the method.
-# Usage: bench.pl WORK_DIRECTORY
+# Times Forage beside its peers. scripts/bench starts it; docs/performance.md has the method.
+# Usage: bench.pl WORK_DIRECTORY COMMAND..., where COMMAND runs another as the servers' account.
 use strict;
 use warnings;
 
@@ -10,19 +10,25 @@ use Bench::Classes qw(query_classes request);
 use Bench::Client;
 use Bench::Corpus qw(prepare_corpus find_noise_words);
 use Bench::Indexes qw(set_up_database build_index);
-use Bench::Report qw(report_builds report_queries);
+use Bench::OpenSearch;
+use Bench::Report qw(record_to report_builds report_queries);
+use Bench::Servers qw(restart_postgres set_account_command);
+use Bench::Sessions qw(measure_unprepared measure_two_clients measure_first_query);
+use Bench::Timing qw(client_for forget_clients measure run_pass);
 use Bench::Writes qw(measure_inserts measure_steady_writes);
-use List::Util qw(any uniq);
-use Time::HiRes qw(time);
+use List::Util qw(any max pairkeys pairs);
 
-my $rounds = $ENV{ROUNDS} // 7;
-my $warm_up_seconds = $ENV{WARM_UP} // 10;
+my ($work, @account_command) = @ARGV;
+my %engines = map { $_ => 1 } split ' ', $ENV{ENGINES};
+my @writers = grep { $engines{$_} } qw(forage gin);
 
-# How long one pass over a class may take. A pass that is cut short is not repeated.
-my %pass_seconds = (forage => 20, lucene => 20, btree => 20, gin => $ENV{GIN_SECONDS} // 3);
-
-my @engines = split ' ', $ENV{ENGINES};
-my %clients;
+# What is measured after the classes of queries, in order.
+my @extras = (
+	'unprepared-sessions' => \&measure_unprepared,
+	'two-clients-sessions' => \&measure_two_clients,
+	'insert-writes' => sub { measure_inserts(@_, client_for('forage'), @writers) },
+	'steady-writes' => sub { measure_steady_writes(@_, client_for('forage')) },
+	'first-query-sessions' => \&measure_first_query,);
 
 sub is_wanted
 {
@@ -31,115 +37,88 @@ sub is_wanted
 	return !$ENV{CLASSES} || any { $name =~ /(^|-)\Q$_\E(-|$)/ } split ' ', $ENV{CLASSES};
 }
 
-sub client_for
+sub wanted_classes
 {
-	my ($engine) = @_;
+	my @classes = grep { is_wanted($_->{name}) } query_classes();
 
-	return $clients{$engine} //=
-	  $engine eq 'lucene' ? Bench::Client->lucene : Bench::Client->pinned_postgres;
+	$_->{engines} = [ grep { $engines{$_} } @{ $_->{engines} } ] for @classes;
+	return grep { @{ $_->{engines} } } @classes;
 }
 
-sub run_pass
+# Builds the indexes that the classes need, and returns them by index and engine.
+sub prepare_database
 {
-	my ($class, $engine, $seconds) = @_;
-	my $request = $class->{measurements}{$engine};
-
-	client_for($engine)->ask(@$_) for @{ $request->{setup} };
-	return client_for($engine)->run($seconds, $request->{parameters});
-}
-
-sub warm_up
-{
-	my ($classes, $engine) = @_;
-
-	run_pass($_, $engine, $pass_seconds{$engine} / 3) for @$classes;
-}
-
-# Until it is fully compiled, Lucene's vector code is several times slower, and on a busy machine
-# no fixed time is sure to be enough. So this goes on until the compiler has all but stopped.
-sub warm_up_jit
-{
-	my ($classes) = @_;
-	my ($start, $compiling, $quiet_spells) = (time, 0, 0);
-
-	while ($quiet_spells < 2 || time < $start + $warm_up_seconds)
-	{
-		my ($spell, $before) = (time, $compiling);
-
-		warm_up($classes, 'lucene') while time < $spell + 2;
-		($compiling) = client_for('lucene')->ask('compiling');
-		$quiet_spells = $compiling - $before < 0.1 * (time - $spell) ? $quiet_spells + 1 : 0;
-	}
-	printf STDERR "Lucene warmed up in %.0f seconds\n", time - $start;
-}
-
-# Engines take turns within each class and round, so that a noisy moment hits them alike.
-sub measure_round
-{
-	my ($classes, $timed) = @_;
-
-	for my $class (@$classes)
-	{
-		for my $engine (@$timed)
-		{
-			my $measurement = $class->{measurements}{$engine};
-			next if $measurement->{enough};
-
-			my $start = time;
-			my @answers = run_pass($class, $engine, $pass_seconds{$engine});
-
-			push @{ $measurement->{times}[$_] }, $answers[$_][0] for 0 .. $#answers;
-			$measurement->{results}[$_] = $answers[$_][1] for 0 .. $#answers;
-			$measurement->{enough} = time - $start > $pass_seconds{$engine} / 3;
-		}
-	}
-}
-
-# Returns the names of the classes in which Forage's results are wrong.
-sub measure_queries
-{
-	my ($corpus, $postgres, @classes) = @_;
-	my @timed = (@engines, 'btree');
+	my ($corpus, @classes) = @_;
+	my $postgres = Bench::Client->postgres;
 	my %builds;
 
-	for my $index (uniq map { $_->{index} } @classes)
-	{
-		$builds{$index}{$_} = build_index($corpus, $postgres, $_, $index) for @engines;
-	}
-	report_builds(\%builds);
-	$postgres->sql('CHECKPOINT');
-
+	set_up_database($corpus, $postgres);
 	find_noise_words($corpus, $postgres);
-	for my $class (@classes)
+
+	# OpenSearch comes last, so that its JVM is not at work while the others are timed.
+	for my $engine (qw(forage lucene gin opensearch))
 	{
-		$class->{measurements}{$_} = request($class, $_, $corpus) for @timed;
+		$builds{ $_->{index} }{$engine} = build_index($corpus, $postgres, $engine, $_->{index})
+		  for grep { any { $_ eq $engine } @{ $_->{engines} } } @classes;
 	}
-	warm_up_jit(\@classes) if any { $_ eq 'lucene' } @engines;
-	warm_up(\@classes, $_) for @timed;
-	measure_round(\@classes, \@timed) for 1 .. $rounds;
-	return report_queries(\@classes, \@timed);
+	$postgres->sql('CHECKPOINT');
+	return \%builds;
 }
 
-# A client that has died is reported when its reply is missing.
+sub shrink_buffers
+{
+	my ($builds) = @_;
+	my $bytes = max map { $_->{forage} ? $_->{forage}{bytes} : () } values %$builds;
+	my $kilobytes = max 512, int(($bytes // die "SHAPE=uncached needs a class that Forage runs\n") / 4096);
+
+	print "\nshared_buffers is $kilobytes kB\n";
+	restart_postgres("shared_buffers=${kilobytes}kB");
+}
+
+# Returns the names of the classes in which the engines disagree.
+sub measure_queries
+{
+	my ($corpus, @classes) = @_;
+
+	for my $class (@classes)
+	{
+		$class->{measurements}{$_} = request($class, $_, $corpus) for @{ $class->{engines} };
+		$class->{found} = [ map { $_->[1] } run_pass($class, 'forage') ] if $class->{rows} > 10;
+		$class->{measurements}{btree} = request($class, 'btree', $corpus);
+		push @{ $class->{engines} }, 'btree';
+	}
+	measure(@classes);
+	Bench::OpenSearch::stop();
+	forget_clients();
+	return report_queries(@classes);
+}
+
+# A client that has died is reported when its reply is missing. A signal ends the run in order.
 local $SIG{PIPE} = sub { };
+local @SIG{qw(INT TERM HUP)} = (sub { exit 130 }) x 3;
 STDOUT->autoflush;
 binmode STDOUT, ':encoding(UTF-8)';
-die "ENGINES takes forage, lucene and gin\n" if any { !/^(forage|lucene|gin)$/ } @engines;
-my @classes = grep { is_wanted($_->{name}) } query_classes();
-my @writers = grep { $_ ne 'lucene' } @engines;
-die "CLASSES matches none of: @{[ map { $_->{name} } query_classes() ]} insert-writes steady-writes\n"
-  unless @classes || is_wanted('insert-writes') || is_wanted('steady-writes');
+set_account_command(@account_command);
 
-my $corpus = prepare_corpus($ARGV[0]);
-my $postgres = Bench::Client->postgres;
-set_up_database($corpus, $postgres);
-printf "%s: %d documents, %d queries, %d questions\n", @$corpus{qw(name rows)},
-  map { scalar @$_ } @$corpus{qw(queries questions)};
+die "ENGINES takes forage, lucene, opensearch and gin\n" if any { !/^(forage|lucene|opensearch|gin)$/ } keys %engines;
+die "SHAPE=churned takes only the engines forage and lucene\n"
+  if $ENV{SHAPE} eq 'churned' && ($engines{gin} || $engines{opensearch});
+my @classes = wanted_classes();
+my @steps = grep { is_wanted($_->key) && ($engines{forage} || @writers && $_->key eq 'insert-writes') } pairs @extras;
+die "For these engines, CLASSES matches none of: @{[ (map { $_->{name} } query_classes()), pairkeys @extras ]}\n"
+  unless @classes || @steps;
+record_to($ENV{RESULTS});
 
-my @disagreeing = @classes ? measure_queries($corpus, $postgres, @classes) : ();
-measure_inserts($corpus, client_for('forage'), @writers)
-  if @writers && is_wanted('insert-writes');
-measure_steady_writes($corpus, client_for('forage'))
-  if (any { $_ eq 'forage' } @engines) && is_wanted('steady-writes');
-$postgres->sql('DROP TABLE IF EXISTS written_forage, written_gin');
-die "Forage's results disagree with Lucene's in: @disagreeing\n" if @disagreeing;
+my $corpus = prepare_corpus($work);
+printf "%s: %d documents, %d queries, %d questions\n", join(', ', grep { $_ } @$corpus{qw(name shape)}),
+  $corpus->{rows}, map { scalar @$_ } @$corpus{qw(queries questions)};
+my @for_sessions = (any { $_->key =~ /sessions/ } @steps) ? { index => 'stemmed', engines => ['forage'] } : ();
+my $builds = prepare_database($corpus, @classes, @for_sessions);
+report_builds($builds) if %$builds;
+shrink_buffers($builds) if $corpus->{shape} eq 'uncached';
+
+my @disagreeing = @classes ? measure_queries($corpus, @classes) : ();
+$_->value->($corpus) for @steps;
+Bench::Client->postgres->sql('DROP TABLE IF EXISTS written_forage, written_gin');
+print "\nThe figures are in $ENV{RESULTS}\n";
+die "The engines' results disagree in: @disagreeing\n" if @disagreeing;

@@ -1,12 +1,19 @@
 /*
  * client.c
- *		Times prepared statements over libpq, for bench.pl.
+ *		Times statements over libpq and requests over HTTP, for bench.pl.
  *
  * It answers each line of tab-separated fields on standard input with one line:
  *
- *		sql STATEMENT				the first column of the result
- *		prepare STATEMENT			nothing; the statement has one parameter
- *		run SECONDS PARAMETER...	"MICROSECONDS RESULT" for each parameter, until time is up
+ *		sql STATEMENT			the first column of the result
+ *		run SECONDS QUERY...	"MICROSECONDS RESULT" for each query, until time is up
+ *		repeat SECONDS QUERY...	the queries per second, going round them until time is up
+ *
+ * These say what a query is from then on, and have an empty answer:
+ *
+ *		prepare STATEMENT		the statement's one or two parameters, with a semicolon between
+ *		unprepared				a statement, sent by the simple protocol
+ *		connect OPTIONS			the same, each on a new connection, which is made off the clock
+ *		post URL				the body of a search request to OpenSearch
  *
  * A result is the sum of the column "count" if there is one, and otherwise the number of rows.
  */
@@ -16,9 +23,19 @@
 #include <string.h>
 #include <time.h>
 
+#include <curl/curl.h>
 #include <libpq-fe.h>
 
+typedef struct Answer
+{
+	double seconds; /* from sending the query to having all of the reply */
+	long result;	/* a count of matches, or of rows */
+} Answer;
+
 static PGconn *connection;
+static char *connection_options;
+static CURL *http;
+static Answer (*ask)(const char *query);
 
 static double
 now(void)
@@ -33,21 +50,98 @@ static PGresult *
 checked(PGresult *result)
 {
 	if (PQresultStatus(result) != PGRES_TUPLES_OK && PQresultStatus(result) != PGRES_COMMAND_OK)
-		errx(1, "%s", PQerrorMessage(connection));
+		errx(1, "%s", PQresultErrorMessage(result));
 	return result;
 }
 
-static long
-summarize(const PGresult *result)
+static PGconn *
+open_connection(const char *options)
 {
-	int column = PQfnumber(result, "count");
-	long sum = 0;
+	const char *names[] = {"client_encoding", "options", NULL};
+	const char *values[] = {"UTF8", options, NULL};
+	PGconn *opened = PQconnectdbParams(names, values, 0);
 
-	if (column < 0)
-		return PQntuples(result);
+	if (PQstatus(opened) != CONNECTION_OK)
+		errx(1, "%s", PQerrorMessage(opened));
+	return opened;
+}
+
+/* Stops the clock, and frees the result. */
+static Answer
+summarize(double start, PGresult *result)
+{
+	Answer answer = {.seconds = now() - start};
+	int column = PQfnumber(checked(result), "count");
+
 	for (int row = 0; row < PQntuples(result); row++)
-		sum += atol(PQgetvalue(result, row, column));
-	return sum;
+		answer.result += column < 0 ? 1 : atol(PQgetvalue(result, row, column));
+	PQclear(result);
+	return answer;
+}
+
+static Answer
+ask_prepared(const char *query)
+{
+	char *second = strdupa(query);
+	const char *first = strsep(&second, ";");
+	const char *values[] = {first, second};
+	double start = now();
+
+	return summarize(start,
+					 PQexecPrepared(connection, "timed", second ? 2 : 1, values, NULL, NULL, 0));
+}
+
+static Answer
+ask_unprepared(const char *query)
+{
+	double start = now();
+
+	return summarize(start, PQexec(connection, query));
+}
+
+static Answer
+ask_new_connection(const char *query)
+{
+	PQfinish(connection);
+	connection = open_connection(connection_options);
+	return ask_unprepared(query);
+}
+
+/* The reply has either a total or hits, and no text from the documents. */
+static long
+count_hits(const char *reply)
+{
+	const char *total = strstr(reply, "\"value\":");
+	long hits = 0;
+
+	if (total != NULL)
+		return atol(strchr(total, ':') + 1);
+	for (const char *at = reply; (at = strstr(at, "\"_score\"")) != NULL; at++)
+		hits++;
+	return hits;
+}
+
+static Answer
+ask_opensearch(const char *query)
+{
+	char *reply = NULL;
+	size_t length = 0;
+	FILE *stream = open_memstream(&reply, &length);
+	Answer answer;
+
+	curl_easy_setopt(http, CURLOPT_WRITEDATA, stream);
+	curl_easy_setopt(http, CURLOPT_POSTFIELDS, query);
+
+	double start = now();
+	CURLcode code = curl_easy_perform(http);
+
+	answer.seconds = now() - start;
+	fclose(stream);
+	if (code != CURLE_OK)
+		errx(1, "%s: %s", query, curl_easy_strerror(code));
+	answer.result = count_hits(reply);
+	free(reply);
+	return answer;
 }
 
 static void
@@ -65,26 +159,64 @@ static void
 prepare(const char *statement)
 {
 	PQclear(checked(PQexec(connection, "DEALLOCATE ALL")));
-	PQclear(checked(PQprepare(connection, "timed", statement, 1, NULL)));
+	PQclear(checked(PQprepare(connection, "timed", statement, 0, NULL)));
+	ask = ask_prepared;
+}
+
+static void
+connect_each_time(const char *options)
+{
+	free(connection_options);
+	connection_options = strdup(options);
+	ask = ask_new_connection;
+}
+
+/* One handle serves throughout, and so does its connection. */
+static void
+post(const char *url)
+{
+	if (http == NULL)
+	{
+		http = curl_easy_init();
+		curl_easy_setopt(http, CURLOPT_PROXY, "");
+		curl_easy_setopt(http, CURLOPT_NOSIGNAL, 1L);
+		curl_easy_setopt(http, CURLOPT_FAILONERROR, 1L);
+		curl_easy_setopt(http, CURLOPT_HTTPHEADER,
+						 curl_slist_append(NULL, "Content-Type: application/json"));
+	}
+	curl_easy_setopt(http, CURLOPT_URL, url);
+	ask = ask_opensearch;
 }
 
 static void
 run(char *fields)
 {
 	double deadline = now() + atof(strsep(&fields, "\t"));
-	const char *parameter;
 
-	while ((parameter = strsep(&fields, "\t")) != NULL)
+	while (fields != NULL && now() < deadline)
 	{
-		double start = now();
-		PGresult *result = PQexecPrepared(connection, "timed", 1, &parameter, NULL, NULL, 0);
-		double end = now();
+		Answer answer = ask(strsep(&fields, "\t"));
 
-		printf("%.2f %ld\t", (end - start) * 1e6, summarize(checked(result)));
-		PQclear(result);
-		if (end > deadline)
-			break;
+		printf("%.2f %ld\t", answer.seconds * 1e6, answer.result);
 	}
+}
+
+static void
+repeat(char *fields)
+{
+	double start = now();
+	double deadline = start + atof(strsep(&fields, "\t"));
+	double asked = 0;
+
+	while (fields != NULL && now() < deadline)
+	{
+		char *copy = strdup(fields);
+
+		for (char *rest = copy; rest != NULL && now() < deadline; asked++)
+			ask(strsep(&rest, "\t"));
+		free(copy);
+	}
+	printf("%.1f", asked / (now() - start));
 }
 
 int
@@ -96,9 +228,7 @@ main(void)
 
 	/* Nothing is written, and so bench.pl is not woken, while the clock runs. */
 	setvbuf(stdout, output, _IOFBF, sizeof(output));
-	connection = PQconnectdb("client_encoding=UTF8");
-	if (PQstatus(connection) != CONNECTION_OK)
-		errx(1, "%s", PQerrorMessage(connection));
+	connection = open_connection(NULL);
 
 	while (getline(&line, &capacity, stdin) > 0)
 	{
@@ -107,12 +237,22 @@ main(void)
 
 		line[strcspn(line, "\n")] = '\0';
 		command = strsep(&fields, "\t");
-		if (fields == NULL)
+		if (strcmp(command, "unprepared") == 0)
+			ask = ask_unprepared;
+		else if (fields == NULL)
 			errx(1, "command \"%s\" has no argument", command);
 		else if (strcmp(command, "sql") == 0)
 			execute(fields);
 		else if (strcmp(command, "prepare") == 0)
 			prepare(fields);
+		else if (strcmp(command, "connect") == 0)
+			connect_each_time(fields);
+		else if (strcmp(command, "post") == 0)
+			post(fields);
+		else if (ask == NULL)
+			errx(1, "command \"%s\" comes too early", command);
+		else if (strcmp(command, "repeat") == 0)
+			repeat(fields);
 		else
 			run(fields);
 		putchar('\n');

@@ -4,13 +4,16 @@ package Bench::Classes;
 use strict;
 use warnings;
 
+use Bench::Indexes qw(forage_table);
+use Bench::OpenSearch;
 use Exporter qw(import);
+use List::Util qw(first max reduce uniq);
 
-our @EXPORT_OK = qw(query_classes request);
+our @EXPORT_OK = qw(class_named query_classes request);
 
 # "below" filters on n, which is uniform from 0 to 999,999.
 my @columns = qw(name index match collect rows below);
-my @classes = (
+my @core_classes = (
 	[qw(or-top10-stemmed          stemmed     any       top      10)],
 	[qw(and-top10-stemmed         stemmed     all       top      10)],
 	[qw(or-count-stemmed          stemmed     any       count     1)],
@@ -23,24 +26,72 @@ my @classes = (
 	[qw(and-count-unstemmed       unstemmed   all       count     1)],
 	[qw(phrase-count-unstemmed    unstemmed   phrase    count     1)],
 	[qw(question-top10-unstemmed  unstemmed   question  top      10)],
+);
+my @property_classes = (
 	[qw(filter-0.1%-properties    properties  any       top      10    1000)],
 	[qw(filter-5%-properties      properties  any       top      10   50000)],
 	[qw(filter-50%-properties     properties  any       top      10  500000)],
 	[qw(sort-properties           properties  any       newest   10)],
 	[qw(refiner-properties        properties  any       refine  128)],
 );
+my @other_classes = (
+	[qw(or-top100-stemmed         stemmed     any       top     100)],
+	[qw(or-top1000-stemmed        stemmed     any       top    1000)],
+	[qw(prefix-top10-unstemmed    unstemmed   prefix    top      10)],
+	[qw(prefix-count-unstemmed    unstemmed   prefix    count     1)],
+	[qw(fuzzy-1-top10-unstemmed   unstemmed   fuzzy1    top      10)],
+	[qw(fuzzy-2-top10-unstemmed   unstemmed   fuzzy2    top      10)],
+	[qw(fuzzy-1-count-unstemmed   unstemmed   fuzzy1    count     1)],
+	[qw(fuzzy-2-count-unstemmed   unstemmed   fuzzy2    count     1)],
+	[qw(near-top10-unstemmed      unstemmed   near      top      10)],
+	[qw(near-count-unstemmed      unstemmed   near      count     1)],
+	[qw(or-top10-weighted         weighted    any       top      10)],
+	[qw(and-top10-weighted        weighted    all       top      10)],
+);
+
+sub longest_word
+{
+	my (@words) = @_;
+
+	return reduce { length $b > length $a ? $b : $a } @words;
+}
+
+sub first_pair
+{
+	my (@words) = @_;
+
+	@words = uniq @words;
+	return @words < 2 ? () : @words[ 0, 1 ];
+}
+
+sub one_word
+{
+	my ($format) = @_;
+
+	return { pick => \&longest_word, map { $_ => [ $format, '', '%s' ] } qw(forage lucene) };
+}
 
 # For each engine: a format for each word, what goes between words, and a format for the whole.
-my %any = (forage => [ '%s', ' ', '%s' ], lucene => [ '%s', ' ', '%s' ], gin => [ '%s', '|', '%s' ]);
+# "pick" chooses among a query's words, noise aside.
+my %any = (gin => [ '%s', '|', '%s' ], map { $_ => [ '%s', ' ', '%s' ] } qw(forage lucene opensearch));
 my %matches = (
 	any => { %any, sql => q{forage.query($1, match => 'any')} },
 	question => { %any, sql => q{forage.query($1, match => 'any', syntax => 'plain')} },
 	all => { %any, lucene => [ '+%s', ' ', '%s' ], gin => [ '%s', '&', '%s' ] },
 	phrase => {
+		%any,
 		forage => [ '%s', ' ', '"%s"' ],
 		lucene => [ '%s', ' ', '"%s"' ],
 		gin => [ '%s', '<->', '%s' ]
-	},);
+	},
+	near => {
+		pick => \&first_pair,
+		forage => [ '%s', ' NEAR(8) ', '%s' ],
+		lucene => [ '%s', ' ', '"%s"~8' ]
+	},
+	prefix => one_word('%.4s*'),
+	fuzzy1 => one_word('%s~1'),
+	fuzzy2 => one_word('%s~2'),);
 
 my %statements = (
 	top => 'SELECT id, {score} AS score FROM {table} WHERE {where} ORDER BY score DESC LIMIT {rows}',
@@ -49,17 +100,31 @@ my %statements = (
 	refine => 'SELECT category, author, region, count(*) FROM {table} WHERE {where}'
 	  . ' GROUP BY GROUPING SETS (category, author, region)',);
 
-sub query_classes
+sub classes_for
 {
+	my ($rows, @engines) = @_;
 	my @result;
 
-	for my $row (@classes)
+	for my $row (@$rows)
 	{
-		my %class;
+		my %class = (engines => [@engines]);
 		@class{@columns} = @$row;
 		push @result, \%class;
 	}
 	return @result;
+}
+
+sub query_classes
+{
+	return classes_for(\@core_classes, qw(forage lucene opensearch gin)),
+	  classes_for(\@other_classes, qw(forage lucene)), classes_for(\@property_classes, qw(forage lucene gin));
+}
+
+sub class_named
+{
+	my ($name) = @_;
+
+	return first { $_->{name} eq $name } query_classes();
 }
 
 sub statement
@@ -73,13 +138,12 @@ sub statement
 
 sub setup_commands
 {
-	my ($class, $engine, $work) = @_;
+	my ($class, $engine, $corpus) = @_;
 	my $index = $class->{index};
 
-	return [ 'prepare', "$work/lucene/$index", @$class{qw(collect rows)}, $class->{below} // () ]
+	return [ 'prepare', "$corpus->{work}/lucene/$index", @$class{qw(collect rows)}, $class->{below} // () ]
 	  if $engine eq 'lucene';
-	return [ 'prepare', "SELECT id, 1::real FROM docs WHERE id >= \$1 ORDER BY id LIMIT $class->{rows}" ]
-	  if $engine eq 'btree';
+	return [ 'post', Bench::OpenSearch::search_url($corpus, $index) ] if $engine eq 'opensearch';
 	if ($engine eq 'gin')
 	{
 		my $query = "to_tsquery('$index', \$1)";
@@ -94,40 +158,83 @@ sub setup_commands
 	}
 
 	my $query = $matches{ $class->{match} }{sql} // '$1';
-	my $table = $class->{table} // ($index eq 'properties' ? 'properties' : 'docs');
-	return [ 'sql', 'SET forage.language = ' . ($index eq 'unstemmed' ? 'none' : 'english') ],
+	my $searched = $index eq 'weighted' ? 'd' : 'body';
+	return [ 'sql', 'SET forage.language = ' . ($index eq 'unstemmed' ? 'none' : $corpus->{language}) ],
 	  [
 		'prepare',
 		statement(
 			$class,
-			table => $table,
-			where => "body @@@ $query",
-			score => "forage.score(body, $query)")
+			table => ($class->{table} // forage_table($index)) . ' d',
+			where => "$searched @@@ $query",
+			score => "forage.score($searched, $query)")
 	  ];
 }
 
-# Returns the commands that set an engine's client up for the class, and a parameter for each
-# query. Forage drops noise words itself, on the clock; the others get queries without them.
+# Forage drops noise words itself, on the clock; the others get queries without them.
+sub parameters
+{
+	my ($class, $engine, $corpus) = @_;
+	my $match = $matches{ $class->{match} };
+	my ($word, $between, $whole) = @{ $match->{$engine} };
+	my @parameters;
+
+	for my $words (@{ $corpus->{ $class->{match} eq 'question' ? 'questions' : 'queries' } })
+	{
+		my @kept = grep { !$corpus->{noise}{$_} } @$words;
+
+		@kept = @$words if !@kept || !$match->{pick} && ($engine eq 'forage' || $class->{index} eq 'unstemmed');
+		@kept = $match->{pick}->(@kept) if $match->{pick};
+		push @parameters, sprintf $whole, join $between, map { sprintf $word, $_ } @kept if @kept;
+	}
+	return $engine eq 'opensearch' ? map { Bench::OpenSearch::search_body($class, $_) } @parameters : @parameters;
+}
+
+# A long ranking's time is largely that of fetching rows from all over the table. So its B-tree
+# query goes by a hash of the id, and stops at as many rows as Forage found for each query.
+sub scattered_request
+{
+	my ($class, $corpus, $queries) = @_;
+	my $found = $class->{found} // [];
+	my $starts = 2**32 * max(0, 1 - 2 * $class->{rows} / $corpus->{rows});
+
+	return {
+		setup => [
+			[ 'sql', 'CREATE INDEX IF NOT EXISTS docs_scattered ON docs (hashint4(id))' ],
+			[ 'sql', 'SET plan_cache_mode = force_generic_plan; SET enable_sort = off' ],
+			[ 'prepare', 'SELECT id, 1::real FROM docs WHERE hashint4(id) >= $1 ORDER BY hashint4(id) LIMIT $2' ]
+		],
+		parameters => [
+			map { sprintf '%d;%d', $starts * $_ / $queries - 2**31, $found->[$_] // $class->{rows} }
+			  0 .. $queries - 1
+		]
+	};
+}
+
+sub btree_request
+{
+	my ($class, $corpus) = @_;
+	my $queries = () = parameters($class, 'forage', $corpus);
+
+	return scattered_request($class, $corpus, $queries) if $class->{collect} eq 'top' && $class->{rows} > 10;
+	return {
+		setup => [
+			[ 'sql', 'RESET ALL' ],
+			[ 'prepare', "SELECT id, 1::real FROM docs WHERE id >= \$1 ORDER BY id LIMIT $class->{rows}" ]
+		],
+		parameters => [ map { 1 + $_ * 7919 % $corpus->{rows} } 0 .. $queries - 1 ]
+	};
+}
+
+# Returns the commands that set an engine's client up for the class, and a parameter for each query.
 sub request
 {
 	my ($class, $engine, $corpus) = @_;
-	my @queries = @{ $corpus->{ $class->{match} eq 'question' ? 'questions' : 'queries' } };
-	my @parameters;
 
-	for my $words (@queries)
-	{
-		if ($engine eq 'btree')
-		{
-			push @parameters, 1 + @parameters * 7919 % $corpus->{rows};
-			next;
-		}
-		my ($word, $between, $whole) = @{ $matches{ $class->{match} }{$engine} };
-		my @kept = grep { !$corpus->{noise}{$_} } @$words;
-
-		@kept = @$words if !@kept || $engine eq 'forage' || $class->{index} eq 'unstemmed';
-		push @parameters, sprintf $whole, join $between, map { sprintf $word, $_ } @kept;
-	}
-	return { setup => [ setup_commands($class, $engine, $corpus->{work}) ], parameters => \@parameters };
+	return btree_request($class, $corpus) if $engine eq 'btree';
+	return {
+		setup => [ setup_commands($class, $engine, $corpus) ],
+		parameters => [ parameters($class, $engine, $corpus) ]
+	};
 }
 
 1;

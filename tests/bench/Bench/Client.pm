@@ -1,10 +1,11 @@
-# Talks to a timing client: client.c for PostgreSQL, or LuceneClient.java.
+# Talks to a timing client: client.c for PostgreSQL and OpenSearch, or LuceneClient.java.
 package Bench::Client;
 
 use strict;
 use warnings;
 
 use IPC::Open2 qw(open2);
+use List::Util qw(head);
 
 sub new
 {
@@ -23,19 +24,34 @@ sub postgres
 	return $package->new('build/bench/client');
 }
 
+# The cores that we may use.
+sub cores
+{
+	my ($list) = qx(taskset -pc $$) =~ /(\S+)$/;
+
+	return map { /(\d+)-(\d+)/ ? $1 .. $2 : $_ } split /,/, $list;
+}
+
+# Confines all threads of the processes to a list of cores.
+sub pin
+{
+	my ($cores, @pids) = @_;
+
+	for my $pid (@pids)
+	{
+		qx(taskset -apc $cores $pid);
+		die "could not pin process $pid to $cores\n" if $?;
+	}
+}
+
 # A client that shares one core with its backend. Left alone, the scheduler sometimes parts the two,
 # and waking an idle core then adds more to the round trip than many queries take.
 sub pinned_postgres
 {
-	my ($package) = @_;
+	my ($package, $core) = @_;
 	my $self = $package->postgres;
-	my ($core) = qx(taskset -pc $$) =~ /(\d+)$/;
 
-	for my $pid ($self->{pid}, $self->sql('SELECT pg_backend_pid()'))
-	{
-		qx(taskset -pc $core $pid);
-		die "could not pin process $pid to core $core\n" if $?;
-	}
+	pin($core // (cores())[-1], $self->{pid}, $self->sql('SELECT pg_backend_pid()'));
 	return $self;
 }
 
@@ -49,16 +65,31 @@ sub lucene
 		qw(--enable-native-access=ALL-UNNAMED LuceneClient));
 }
 
+sub send_command
+{
+	my ($self, @fields) = @_;
+
+	$self->{command} = join ' ', head 2, @fields;
+	print { $self->{commands} } join("\t", map { tr/\t\n/  /r } @fields), "\n";
+	$self->{commands}->flush;
+}
+
+sub read_reply
+{
+	my ($self) = @_;
+	my $reply = readline $self->{replies} // die "$self->{name} failed at: $self->{command}\n";
+
+	chomp $reply;
+	return split /\t/, $reply;
+}
+
 # Sends one command, and returns the fields of the reply.
 sub ask
 {
 	my ($self, @fields) = @_;
 
-	print { $self->{commands} } join("\t", map { tr/\t\n/  /r } @fields), "\n";
-	$self->{commands}->flush;
-	my $reply = readline $self->{replies} // die "$self->{name} failed at: $fields[0] $fields[1]\n";
-	chomp $reply;
-	return split /\t/, $reply;
+	$self->send_command(@fields);
+	return $self->read_reply;
 }
 
 # Runs statements, and returns the first column of the last one's result.

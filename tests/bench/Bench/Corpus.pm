@@ -5,52 +5,17 @@ use strict;
 use warnings;
 use autodie;
 
+use Bench::Texts qw(text_reader);
 use Exporter qw(import);
 use List::Util qw(shuffle uniq);
 
 our @EXPORT_OK = qw(prepare_corpus find_noise_words);
 
-my $dictionary = '/usr/share/dictd/gcide.dict.dz';
-
-# Calls back with the title and body of each entry in Debian's dictionary.
-sub read_dictionary
-{
-	my ($callback) = @_;
-
-	open my $input, '-|', 'gzip', '-dc', $dictionary;
-	my $text = do { local $/ = undef; <$input> };
-	close $input;
-	for my $entry (split /\n\n(?=\S)/, $text)
-	{
-		my ($title) = $entry =~ /^([\w -]+) \\/a or next;
-
-		$entry =~ s/\\[^\\]*\\|\[[^\]]*\]|[{}\x80-\xff]//g;
-		$callback->($title, $entry =~ s/\s+/ /gr);
-	}
-}
-
-sub read_files
-{
-	my ($callback, @files) = @_;
-
-	# With -f, xz passes on what is not compressed.
-	open my $input, '-|', 'xz', '-dcf', '--', @files;
-	while (my $line = <$input>)
-	{
-		chomp $line;
-		my (undef, $title, $body) = split /\t/, $line, 3;
-
-		defined $body or die "line $. of the corpus lacks the three fields id, title and body\n";
-		$callback->($title, $body);
-	}
-	close $input;
-}
-
 # Numbers the documents, and gives each the same random properties in every run: category, author,
 # region, the day of publication, and n.
 sub write_documents
 {
-	my ($path, @files) = @_;
+	my ($path, $read) = @_;
 	my $id = 0;
 
 	srand 1;
@@ -61,7 +26,7 @@ sub write_documents
 
 		print {$output} join("\t", ++$id, @keywords, int rand 9000, int rand 1e6, @text), "\n";
 	};
-	@files ? read_files($write, @files) : read_dictionary($write);
+	$read->($write);
 	close $output;
 	$id or die "the corpus is empty\n";
 	rename "$path.new", $path;
@@ -71,7 +36,6 @@ sub words_of
 {
 	my ($text) = @_;
 
-	utf8::decode($text);
 	return [ lc($text) =~ /[\p{L}\p{M}\p{N}]+/g ];
 }
 
@@ -79,7 +43,7 @@ sub read_queries
 {
 	my ($path) = @_;
 
-	open my $input, '<', $path;
+	open my $input, '<:encoding(UTF-8)', $path;
 	my @queries = grep { @$_ } map { words_of($_) } <$input>;
 	@queries or die "$path has no queries\n";
 	return [ shuffle @queries ];
@@ -95,7 +59,8 @@ sub derive_queries
 	while (my $line = <$input>)
 	{
 		next if $. < @queries * $corpus->{rows} / 300 + 1;
-		my @runs = $line =~ /(?<= )((?:[a-z]+ ){$shortest,$longest})/g;
+		utf8::decode($line);
+		my @runs = $line =~ /(?<= )((?:\p{L}+ ){$shortest,$longest})/g;
 
 		@runs = grep { /\w{5}.* \w{4}/ } @runs;
 		push @queries, words_of($runs[ rand @runs ]) if @runs;
@@ -112,14 +77,12 @@ sub prepare_corpus
 	my %corpus = (work => $work, documents => "$work/documents.tsv");
 	my $wanted = $ENV{CORPUS};
 
+	@corpus{qw(language shape)} = ($ENV{STEMMER} // 'english', $ENV{SHAPE} // '');
 	if (!-e $corpus{documents})
 	{
-		my @files = !$wanted ? () : -e $wanted ? $wanted : glob $wanted;
-
-		die "no file matches $wanted\n" if $wanted && !@files;
-		write_documents($corpus{documents}, @files);
+		write_documents($corpus{documents}, text_reader($wanted, @corpus{qw(language shape)}));
 		unlink "$work/origin" if -l "$work/origin";
-		symlink $wanted || $dictionary, "$work/origin";
+		symlink $wanted || "Debian's $corpus{language} text", "$work/origin";
 	}
 	$corpus{name} = readlink "$work/origin";
 	die "$work holds the corpus $corpus{name}: choose another WORK\n"
@@ -144,7 +107,7 @@ sub find_noise_words
 	$corpus->{noise} = {
 		map { $_ => 1 } $postgres->sql(
 			"SELECT word FROM string_to_table('$words', ' ') word
-			 WHERE 'xyzzy'::text @@@ forage.query(word || ' xyzzy', language => 'english')")
+			 WHERE 'xyzzy'::text @@@ forage.query(word || ' xyzzy', language => '$corpus->{language}')")
 	};
 }
 

@@ -6,15 +6,34 @@ use warnings;
 use autodie;
 
 use Bench::Client;
+use Bench::OpenSearch;
 use Digest::MD5;
 use Exporter qw(import);
 use JSON::PP qw(decode_json encode_json);
 use List::Util qw(sum0);
 use Time::HiRes qw(time);
 
-our @EXPORT_OK = qw(set_up_database build_index);
+our @EXPORT_OK = qw(set_up_database build_index forage_table);
 
 my $properties = 'category, author, region, published, n';
+
+# Each of Forage's indexes has a table of its own, so that the planner has no choice.
+my %forage_indexes = (
+	docs => { key => 'body' },
+	weighted => { columns => 'id, title, body', key => 'title, body', options => "weights = 'title=3'" },
+	properties => {
+		columns => "id, title, body, $properties",
+		key => 'body, category forage.keyword_ops, author forage.keyword_ops,'
+		  . ' region forage.keyword_ops, published, n'
+	},);
+
+# One Forage index serves stemmed and unstemmed queries.
+sub forage_table
+{
+	my ($index) = @_;
+
+	return $forage_indexes{$index} ? $index : 'docs';
+}
 
 sub relation_exists
 {
@@ -52,7 +71,7 @@ sub set_up_database
 									  n int, title text, body text)
 			SERVER files OPTIONS (filename '$path', format 'csv', delimiter E'\\t', quote E'\\b');
 		 CREATE VIEW dated AS SELECT *, date '2000-01-01' + day AS published FROM corpus;
-		 CREATE TEXT SEARCH DICTIONARY stems (template = snowball, language = english);
+		 CREATE TEXT SEARCH DICTIONARY stems (template = snowball, language = $corpus->{language});
 		 CREATE TEXT SEARCH CONFIGURATION unstemmed (copy = simple);
 		 CREATE TEXT SEARCH CONFIGURATION stemmed (copy = english);
 		 ALTER TEXT SEARCH CONFIGURATION stemmed ALTER MAPPING REPLACE english_stem WITH stems;
@@ -72,33 +91,47 @@ sub seconds_for
 	return time - $start;
 }
 
+sub size_of
+{
+	my ($postgres, $name) = @_;
+
+	return scalar $postgres->sql("SELECT pg_relation_size('$name')");
+}
+
 sub build_forage
 {
-	my ($postgres, $name, $index) = @_;
-	my $create = "CREATE INDEX $name ON docs USING forage (body)";
+	my ($corpus, $postgres, $name, $index) = @_;
+	my $table = forage_table($index);
+	my $layout = $forage_indexes{$table};
+	my $churned = $corpus->{shape} eq 'churned';
+	my $options = join ', ', "languages = '$corpus->{language}'", $layout->{options} // (),
+	  $churned ? 'auto_merge = off' : ();
+	my $create = "CREATE INDEX $name ON $table USING forage ($layout->{key}) WITH ($options)";
 	my %build;
 
-	if ($index eq 'properties')
-	{
-		$postgres->sql("CREATE TABLE properties AS SELECT id, title, body, $properties FROM dated",
-			'VACUUM (FREEZE, ANALYZE) properties')
-		  unless relation_exists($postgres, 'properties');
-		$create = "CREATE INDEX $name ON properties USING forage (body, category forage.keyword_ops,
-			author forage.keyword_ops, region forage.keyword_ops, published, n)";
-	}
-	else
+	$postgres->sql("CREATE TABLE $table AS SELECT $layout->{columns} FROM dated",
+		"VACUUM (FREEZE, ANALYZE) $table")
+	  unless relation_exists($postgres, $table);
+	$postgres->sql("DROP INDEX IF EXISTS $name");
+	if ($table eq 'docs')
 	{
 		$build{with_worker} = seconds_for($postgres, 'SET max_parallel_maintenance_workers = 1', $create);
 		$postgres->sql("DROP INDEX $name");
 	}
 	$build{seconds} = seconds_for($postgres, 'SET max_parallel_maintenance_workers = 0', $create);
-	return %build;
+	$build{bytes} = size_of($postgres, $name);
+
+	# The space changes no word, but makes PostgreSQL index the row again.
+	$postgres->sql("UPDATE $table SET body = body || ' ' WHERE id % 10 = 0",
+		"VACUUM (FREEZE, ANALYZE) $table")
+	  if $churned;
+	return \%build;
 }
 
 # Ranking needs the tsvector stored, so making it is part of the build.
 sub build_gin
 {
-	my ($postgres, $name, $index) = @_;
+	my (undef, $postgres, $name, $index) = @_;
 	my $table = "gin_$index";
 	my $columns = $index eq 'properties' ? "id, $properties" : 'id';
 	my $seconds = seconds_for(
@@ -109,43 +142,45 @@ sub build_gin
 		 CREATE INDEX $name ON $table USING gin (words)");
 
 	$postgres->sql("VACUUM (FREEZE, ANALYZE) $table");
-	return (seconds => $seconds);
+	return { seconds => $seconds, bytes => size_of($postgres, $name) };
 }
 
-sub build
+sub build_lucene
 {
-	my ($corpus, $postgres, $engine, $index, $name) = @_;
+	my ($corpus, undef, undef, $index) = @_;
+	my $directory = "$corpus->{work}/lucene/$index";
+	my $lucene = Bench::Client->lucene;
+	my ($seconds) = $lucene->ask('build', $corpus->{documents}, $directory);
 
-	print STDERR "Building $name\n";
-	if ($engine eq 'lucene')
-	{
-		my $directory = "$corpus->{work}/lucene/$index";
-		my ($seconds) = Bench::Client->lucene->ask('build', $corpus->{documents}, $directory);
-
-		opendir(my $files, $directory);
-		return { seconds => $seconds, bytes => sum0 map { -f "$directory/$_" ? -s _ : 0 } readdir $files };
-	}
-	my %build = ($engine eq 'gin' ? \&build_gin : \&build_forage)->($postgres, $name, $index);
-	return { %build, bytes => scalar $postgres->sql("SELECT pg_relation_size('$name')") };
+	opendir(my $files, $directory);
+	my $bytes = sum0 map { -f "$directory/$_" ? -s _ : 0 } readdir $files;
+	$lucene->ask('churn', $corpus->{documents}, $directory) if $corpus->{shape} eq 'churned';
+	return { seconds => $seconds, bytes => $bytes };
 }
+
+my %builders = (
+	forage => \&build_forage,
+	gin => \&build_gin,
+	lucene => \&build_lucene,
+	opensearch => sub { Bench::OpenSearch::build_index(@_[ 0, 3 ]) },);
 
 # Returns the seconds and bytes of the engine's index, and whether an earlier run built it.
 sub build_index
 {
 	my ($corpus, $postgres, $engine, $index) = @_;
 
-	# One Forage index serves stemmed and unstemmed queries.
-	my $name = $engine eq 'forage' && $index ne 'properties' ? 'forage_body' : "${engine}_${index}_index";
+	my $name = $engine eq 'forage' && forage_table($index) eq 'docs' ? 'forage_body' : "${engine}_${index}_index";
 	my $record = "$corpus->{work}/$name.json";
 
 	return $corpus->{built}{$name} //= do
 	{
-		my $kept = -s $record && ($engine eq 'lucene' || relation_exists($postgres, $name));
+		my $kept = -s $record && ($engine =~ /lucene|opensearch/ || relation_exists($postgres, $name));
 
 		if (!$kept)
 		{
+			print STDERR "Building $name\n";
 			open my $output, '>', $record;
-			print {$output} encode_json(build($corpus, $postgres, $engine, $index, $name));
+			print {$output} encode_json($builders{$engine}->($corpus, $postgres, $name, $index));
 			close $output;
 		}
 		open my $input, '<', $record;

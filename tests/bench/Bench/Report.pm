@@ -8,13 +8,33 @@ use Exporter qw(import);
 use List::Util qw(max min sum);
 use POSIX qw(ceil);
 
-our @EXPORT_OK = qw(mean percentile report_builds report_queries);
+our @EXPORT_OK = qw(latencies mean percentile record record_to report_builds report_queries);
 
 # Word breakers differ over such as "U.S." and "1,000", so counts need not be equal. Forage fails a
 # class if too few of its results are near Lucene's.
 my $near_share = 0.05;
 my $near_rows = 2;
 my $least_near = 0.95;
+
+my $results;
+
+# Starts the file of results, which has one figure a line.
+sub record_to
+{
+	my ($path) = @_;
+
+	open $results, '>', $path or die "cannot write $path: $!\n";
+	$results->autoflush;
+	print {$results} "class\tengine\tmeasure\tvalue\n";
+}
+
+sub record
+{
+	my ($class, $engine, %figures) = @_;
+
+	printf {$results} "%s\t%s\t%s\t%.2f\n", $class, $engine, $_, $figures{$_}
+	  for grep { length $figures{$_} } sort keys %figures;
+}
 
 sub mean
 {
@@ -53,6 +73,11 @@ sub report_builds
 			my $build = $builds->{$index}{$engine};
 			my %seconds = ($engine => $build->{seconds}, "$engine, 1 worker" => $build->{with_worker});
 
+			record(
+				"build-$index", $engine,
+				seconds => $build->{seconds},
+				seconds_with_worker => $build->{with_worker},
+				megabytes => $build->{bytes} / 1e6);
 			printf $format, $index, $_, sprintf('%.2f', $seconds{$_}),
 			  ratio($seconds{$_}, $lucene->{seconds}), sprintf('%.1f', $build->{bytes} / 1e6),
 			  ratio($build->{bytes}, $lucene->{bytes}), $build->{kept} ? 'from an earlier run' : ''
@@ -69,7 +94,7 @@ sub latencies
 	return map { percentile(50, @$_) } @{ $measurement->{times} };
 }
 
-# Returns a summary, and then the numbers of the queries whose results are far from Lucene's.
+# Returns a summary, and then the numbers of the queries whose results are far from the peer's.
 sub agreement
 {
 	my ($ours, $theirs) = @_;
@@ -81,49 +106,77 @@ sub agreement
 	return (sprintf('%d equal, %d near, %d far', $equal, @queries - $equal - @far, scalar @far), @far);
 }
 
-# Prints one engine's row. Returns false if Forage disagrees with Lucene.
+# An engine's times, for as many queries as there are in a list of others.
+sub latencies_beside
+{
+	my ($measurement, $others) = @_;
+
+	return grep { defined } (latencies($measurement))[ 0 .. $#$others ];
+}
+
+sub figures
+{
+	my ($measurements, $engine) = @_;
+	my @times = latencies($measurements->{$engine});
+	my %figures = (
+		queries => scalar @times,
+		mean => mean(@times),
+		median => percentile(50, @times),
+		p99 => percentile(99, @times),
+		net => mean(@times));
+
+	$figures{net} -= mean(latencies_beside($measurements->{btree}, \@times)) if $engine =~ /forage|gin/;
+	if ($measurements->{lucene} && $engine !~ /lucene|btree/)
+	{
+		my @theirs = latencies_beside($measurements->{lucene}, \@times);
+
+		$figures{"${_}_to_lucene"} = ratio($figures{$_}, mean(@theirs)) for qw(mean net);
+		$figures{p99_to_lucene} = ratio($figures{p99}, percentile(99, @theirs));
+	}
+	$figures{mean_to_forage} = ratio($figures{mean}, mean(latencies_beside($measurements->{forage}, \@times)))
+	  if $measurements->{forage} && $engine eq 'opensearch';
+	return %figures;
+}
+
+# Prints one engine's row. Returns false if it disagrees with Lucene, or in its absence OpenSearch.
+# GIN breaks words its own way, and may disagree.
 sub report_engine
 {
 	my ($format, $class, $engine) = @_;
-	my ($ours, $lucene, $btree) = @{ $class->{measurements} }{ $engine, 'lucene', 'btree' };
-	my @times = latencies($ours);
-	my $net = mean(@times) - ($engine =~ /forage|gin/ ? mean(latencies($btree)) : 0);
-	my ($summary, @ratios, @far) = ('', '', '', '');
+	my $measurements = $class->{measurements};
+	my ($ours, $peer) = ($measurements->{$engine}, $measurements->{lucene} // $measurements->{opensearch});
+	my %figures = figures($measurements, $engine);
+	my ($summary, @far) =
+	  $peer && $peer != $ours && $engine ne 'btree' ? agreement($ours->{results}, $peer->{results}) : '';
 
-	if ($lucene && $engine =~ /forage|gin/)
+	record($class->{name}, $engine, %figures);
+	printf $format, $class->{name}, $engine, $figures{queries},
+	  (map { sprintf '%.1f', $_ } @figures{qw(mean median p99 net)}),
+	  (map { $_ // '' } @figures{qw(mean_to_lucene net_to_lucene p99_to_lucene mean_to_forage)}), $summary;
+	return 1 if $engine eq 'gin';
+
+	my $agrees = @far <= (1 - $least_near) * $figures{queries};
+	if (!$agrees || $ENV{VERBOSE})
 	{
-		my @theirs = grep { defined } (latencies($lucene))[ 0 .. $#times ];
-
-		@ratios = (ratio(mean(@times), mean(@theirs)), ratio($net, mean(@theirs)),
-			ratio(percentile(99, @times), percentile(99, @theirs)));
-		($summary, @far) = agreement($ours->{results}, $lucene->{results});
-	}
-	printf $format, $class->{name}, $engine, scalar @times,
-	  (map { sprintf '%.1f', $_ } mean(@times), percentile(50, @times), percentile(99, @times), $net),
-	  @ratios, $summary;
-
-	my $agrees = $engine ne 'forage' || @far <= (1 - $least_near) * @times;
-	if ($engine eq 'forage' && (!$agrees || $ENV{VERBOSE}))
-	{
-		printf "    %s: Forage %d, Lucene %d\n", $ours->{parameters}[$_], $ours->{results}[$_],
-		  $lucene->{results}[$_]
+		printf "    %s: %d against %d\n", $ours->{parameters}[$_], $ours->{results}[$_], $peer->{results}[$_]
 		  for @far;
 	}
 	return $agrees;
 }
 
-# Returns the names of the classes in which Forage disagrees with Lucene.
+# Returns the names of the classes in which the engines disagree.
 sub report_queries
 {
-	my ($classes, $engines) = @_;
-	my $format = "%-25s %-7s %7s %9s %9s %9s %9s %7s %7s %7s  %s\n";
+	my (@classes) = @_;
+	my $format = "%-25s %-10s %7s %9s %9s %9s %9s %7s %7s %7s %7s  %s\n";
 	my @disagreeing;
 
-	print "\nTimes are in microseconds. Net is the mean less the B-tree's. /L is the ratio to Lucene.\n";
-	printf $format, qw(class engine queries mean median p99 net mean/L net/L p99/L), 'results against Lucene';
-	for my $class (@$classes)
+	print "\nTimes are in microseconds. Net is the mean less the B-tree's.\n",
+	  "/L is the ratio to Lucene, and /F to Forage.\n";
+	printf $format, qw(class engine queries mean median p99 net mean/L net/L p99/L mean/F results);
+	for my $class (@classes)
 	{
-		push @disagreeing, map { report_engine($format, $class, $_) ? () : $class->{name} } @$engines;
+		push @disagreeing, map { report_engine($format, $class, $_) ? () : $class->{name} } @{ $class->{engines} };
 	}
 	return @disagreeing;
 }

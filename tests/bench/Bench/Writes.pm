@@ -5,15 +5,15 @@ use strict;
 use warnings;
 use autodie;
 
-use Bench::Classes qw(query_classes request);
-use Bench::Report qw(mean percentile);
+use Bench::Classes qw(class_named request);
+use Bench::Report qw(mean percentile record);
 use Exporter qw(import);
-use List::Util qw(first min);
+use List::Util qw(min);
 use Time::HiRes qw(time);
 
 our @EXPORT_OK = qw(measure_inserts measure_steady_writes);
 
-my %methods = (forage => 'forage (body)', gin => q{gin (to_tsvector('english', body))});
+my %methods = (forage => q{forage (body) WITH (languages = '%s')}, gin => q{gin (to_tsvector('%s', body))});
 my $commits_per_round = 400;
 my $writes_per_second = 500;
 my $steady_seconds = 3;
@@ -27,7 +27,8 @@ sub bulk_insert
 	$postgres->sql(
 		"DROP TABLE IF EXISTS written_$engine",
 		"CREATE TABLE written_$engine (id int, body text)",
-		"CREATE INDEX ON written_$engine USING $methods{$engine}", 'CHECKPOINT');
+		"CREATE INDEX ON written_$engine USING " . sprintf($methods{$engine}, $corpus->{language}),
+		'CHECKPOINT');
 	my $start = time;
 	$postgres->sql("INSERT INTO written_$engine SELECT id, body FROM docs WHERE id <= $rows");
 	return $rows / (time - $start);
@@ -56,6 +57,7 @@ sub measure_inserts
 	{
 		my @times = @{ $commits{$engine} };
 
+		record('insert-writes', $engine, rows_per_second => $bulk{$engine}, mean => mean(@times));
 		printf "%-8s %18.0f %24.1f %9.1f %9.1f\n", $engine, $bulk{$engine}, mean(@times),
 		  percentile(50, @times), percentile(99, @times);
 	}
@@ -79,7 +81,7 @@ sub search_for_a_while
 sub measure_steady_writes
 {
 	my ($corpus, $postgres) = @_;
-	my $class = first { $_->{name} eq 'or-top10-stemmed' } query_classes();
+	my $class = class_named('or-top10-stemmed');
 	my $request = request({ %$class, table => 'written_forage' }, 'forage', $corpus);
 	my $script = "$corpus->{work}/write.sql";
 	my (@quiet, @busy, @rates);
@@ -102,6 +104,7 @@ sub measure_steady_writes
 		push @rates, map { /^tps = ([\d.]+)/ } <$writer>;
 		close $writer;
 	}
+	record('steady-writes', 'forage', quiet_p99 => percentile(99, @quiet), busy_p99 => percentile(99, @busy));
 	printf "\n%s: p99 %.1f us when quiet, %.1f us under %.0f commits/s: %.2f times as long.\n",
 	  $class->{name}, percentile(99, @quiet), percentile(99, @busy), mean(@rates),
 	  percentile(99, @busy) / percentile(99, @quiet);
