@@ -3,8 +3,9 @@
  *		A segment with some bytes changed. Whatever reads it may raise, but must stay within its
  *		memory, and end.
  *
- * The input picks a query and a segment, and then has three bytes of offset and a new value for
- * each change.
+ * The input picks a query, an action and a segment. Each change then takes four bytes: how many
+ * new pages go by before it, its place in the page, and the new value. So changes fall where the
+ * reader is looking.
  */
 #include "postgres.h"
 
@@ -15,7 +16,7 @@
 #include "shim.h"
 
 #define NQUERIES 256
-#define MOST_CHANGES 16
+#define PAGE_SIZE 256
 
 typedef struct Image
 {
@@ -25,7 +26,13 @@ typedef struct Image
 
 typedef struct Attempt
 {
+	Source source;
 	Image image;
+	MemoryContext context;
+	uint8 **pages; /* those that have been fetched */
+	const uint8 *changes;
+	Size nchanges;
+	uint32 passed; /* new pages since the last change */
 	const BoundQuery *query;
 	int action;
 } Attempt;
@@ -61,6 +68,31 @@ prepare(void)
 }
 
 static void
+apply_changes(Attempt *attempt, uint8 *page, Size size)
+{
+	for (; attempt->nchanges > 0 && (attempt->changes[0] >> attempt->changes[1] % 8) <= attempt->passed;
+		 attempt->nchanges--, attempt->changes += 4, attempt->passed = 0)
+		page[(attempt->changes[2] + attempt->changes[1] / 8 * PAGE_SIZE) % size] = attempt->changes[3];
+	attempt->passed++;
+}
+
+static void
+fetch_page(Source *source, Reader *reader, uint64 offset)
+{
+	Attempt *attempt = (Attempt *) source;
+	uint8 **page = &attempt->pages[offset / PAGE_SIZE];
+
+	reader->start = offset - offset % PAGE_SIZE;
+	reader->length = Min(PAGE_SIZE, source->size - reader->start);
+	if (*page == NULL)
+	{
+		*page = MemoryContextAllocZero(attempt->context, reader->length + READ_SLACK);
+		apply_changes(attempt, memcpy(*page, attempt->image.data + reader->start, reader->length), reader->length);
+	}
+	reader->data = *page;
+}
+
+static void
 search_part(const Part *part, const BoundQuery *query)
 {
 	Search *search = search_create(&(Question){.query = query}, (Part[]){*part, *part}, 2);
@@ -85,12 +117,13 @@ search_part(const Part *part, const BoundQuery *query)
 static void
 read_segment(void *arg)
 {
-	const Attempt *attempt = arg;
-	Sink *sink = memory_sink_create("damaged", 1000);
+	Attempt *attempt = arg;
 
-	sink_write(sink, attempt->image.data, attempt->image.size);
+	attempt->source = (Source){"damaged", attempt->image.size, fetch_page};
+	attempt->context = CurrentMemoryContext;
+	attempt->pages = palloc0((attempt->image.size / PAGE_SIZE + 1) * sizeof(uint8 *));
 
-	Segment *segment = library_open(sink);
+	Segment *segment = segment_open(&attempt->source, library_layout());
 	uint64 *dead = palloc0(bitmap_size(segment->ndocs));
 	Part part = {segment, attempt->action % 2 ? dead : NULL};
 
@@ -108,9 +141,13 @@ read_segment(void *arg)
 static void
 read_records(void *arg)
 {
-	const Image *image = &((Attempt *) arg)->image;
-	Decoder records = {image->data, image->data + image->size, "damaged"};
+	Attempt *attempt = arg;
+	Size size = attempt->image.size;
+	uint8 *data = memcpy(palloc(size), attempt->image.data, size);
+	Decoder records = {data, data + size, "damaged"};
 
+	while (attempt->nchanges > 0)
+		apply_changes(attempt, data, size);
 	inverter_write(records_invert(&records, library_layout(), SIZE_MAX),
 				   memory_sink_create("run", 1000), false);
 }
@@ -120,22 +157,20 @@ LLVMFuzzerTestOneInput(const uint8 *data, size_t size)
 {
 	if (queries[0] == NULL)
 		prepare();
-	if (size < 2)
+	if (size < 6)
 		return 0;
 
+	/* The large segment takes long to go through, so it is mostly searched. */
 	Size which = data[1] / 16 % lengthof(images);
-	Attempt attempt = {
-		{malloc(images[which].size), images[which].size}, queries[data[0]], data[1] % 16};
+	Attempt attempt = {.image = images[which],
+					   .changes = data + 2,
+					   .nchanges = (size - 2) / 4,
+					   .query = queries[data[0]],
+					   .action = which == 1 && data[0] % 16 != 0 ? data[1] % 16 | 4 : data[1] % 16};
 
 	kernels = data[1] < 128 && avx2_kernels() != NULL ? avx2_kernels() : &portable_kernels;
-	memcpy(attempt.image.data, images[which].data, attempt.image.size);
-	for (Size at = 2; at + 4 <= Min(size, 2 + 4 * MOST_CHANGES); at += 4)
-		attempt.image
-			.data[(data[at] | data[at + 1] << 8 | data[at + 2] << 16) % attempt.image.size] =
-			data[at + 3];
 	if (!shim_try(which == 2 ? read_records : read_segment, &attempt) &&
 		shim_error.code != ERRCODE_INDEX_CORRUPTED)
 		abort();
-	free(attempt.image.data);
 	return 0;
 }
