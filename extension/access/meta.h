@@ -20,7 +20,7 @@
 #define MAX_SEGMENTS 80
 #define MAX_RETIRED 72
 #define PENDING_PAGES 16
-#define MAX_ROWS 2000000000
+#define MAX_ROWS 1000000000 /* a little below what a segment can hold */
 
 /* A stream of bytes in pages of the index. */
 typedef struct BlobRef

@@ -54,6 +54,8 @@ read_value(Decoder *records, ColumnKind kind, ColumnValue *value)
 		value->number = (int64) load64(decode_bytes(records, sizeof(int64)));
 	else
 		value->data = (Bytes){(const char *) decode_bytes(records, size - 1), size - 1};
+	if (kind != COLUMN_WORDS && !row_terms_are_sound(value->data))
+		report_damage(records->name, "A pending row is malformed.");
 }
 
 Inverter *

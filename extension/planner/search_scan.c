@@ -31,7 +31,11 @@
 #define DEFAULT_BATCH 32
 #define BATCH_GROWTH 8
 #define PREFETCHED_ROWS 16
-#define MAX_BATCH (1 << 22)
+
+/* Each batch takes a pass over the matches, so however small work_mem is, they may grow this far.
+ */
+#define LEAST_BATCH_MEMORY (16 * 1024 * 1024)
+#define HIT_MEMORY (2 * sizeof(Hit) + 2 * sizeof(Property))
 
 /* An item of the scan's tuple that the plan uses. */
 typedef struct Output
@@ -140,6 +144,12 @@ first_limit_argument(const SearchScan *scan)
 }
 
 static Size
+largest_batch_size(void)
+{
+	return Min(Max((Size) work_mem * 1024, LEAST_BATCH_MEMORY), MaxAllocSize) / HIT_MEMORY;
+}
+
+static Size
 first_batch_size(SearchScan *scan, const View *view)
 {
 	int factor = scan_number(scan, SCAN_BATCH_FACTOR);
@@ -147,7 +157,7 @@ first_batch_size(SearchScan *scan, const View *view)
 	ListCell *cell;
 
 	if (factor == 0)
-		return MAX_BATCH;
+		return largest_batch_size();
 	for_each_from (cell, scan->arguments, first_limit_argument(scan))
 	{
 		bool isnull;
@@ -159,7 +169,8 @@ first_batch_size(SearchScan *scan, const View *view)
 		return DEFAULT_BATCH;
 
 	/* Where rows have been added, some have probably been replaced too. */
-	return (Size) Min(wanted * factor + (view->nparts > 1 ? wanted / 4 + 2 : 0), MAX_BATCH);
+	return (Size) Min(wanted * factor + (view->nparts > 1 ? wanted / 4 + 2 : 0),
+					  largest_batch_size());
 }
 
 /* The query that is scored, or NULL. If it is a key's, that key is taken out. */
@@ -254,7 +265,7 @@ find_in_order(SearchScan *scan)
 							   statistics_create(scan->search->question.query, 1), NULL);
 	scan->count = search_best(scan->search, scorer, &scan->order, scan->batch_size, &hits);
 	scan->exhausted = scan->count < scan->batch_size;
-	scan->batch_size = Min(scan->batch_size * BATCH_GROWTH, MAX_BATCH);
+	scan->batch_size = Min(scan->batch_size * BATCH_GROWTH, largest_batch_size());
 	scan->addresses = palloc(scan->count * sizeof(int64));
 	scan->scores = palloc(scan->count * sizeof(int32));
 	for (Size i = 0; i < scan->count; i++)

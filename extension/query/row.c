@@ -22,6 +22,21 @@ row_add_term(StringInfo data, Bytes term, uint32 position)
 }
 
 bool
+row_terms_are_sound(Bytes data)
+{
+	TermHeader header;
+
+	for (; data.length >= sizeof(header);
+		 data = bytes_slice(data, sizeof(header) + header.length, data.length))
+	{
+		memcpy(&header, data.data, sizeof(header));
+		if (header.length == 0 || header.length > Min(data.length - sizeof(header), MAX_TERM_BYTES))
+			return false;
+	}
+	return data.length == 0;
+}
+
+bool
 row_next_term(Bytes *data, Bytes *term, uint32 *position)
 {
 	TermHeader header;

@@ -43,6 +43,9 @@ typedef struct ColumnValue
  */
 extern bool row_next_term(Bytes *data, Bytes *term, uint32 *position);
 
+/* Whether data that was stored can be taken apart like that. */
+extern bool row_terms_are_sound(Bytes data);
+
 /* Adds a term to a value's data. */
 extern void row_add_term(StringInfo data, Bytes term, uint32 position);
 

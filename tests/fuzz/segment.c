@@ -55,11 +55,11 @@ image_of(Sink *sink)
 static void
 prepare(void)
 {
-	Row *rows = library_rows(WINDOW_DOCS + 500, 3);
+	Row *rows = library_rows(2 * WINDOW_DOCS + 100, 3);
 	Records records = {0};
 
 	images[0] = image_of(library_write(rows, 0, 40, MEMORY_PAGE_SIZE));
-	images[1] = image_of(library_write(rows, 0, WINDOW_DOCS + 500, MEMORY_PAGE_SIZE));
+	images[1] = image_of(library_write(rows, 0, 2 * WINDOW_DOCS + 100, MEMORY_PAGE_SIZE));
 	for (int i = 0; i < 20; i++)
 		records_add(&records, library_layout(), i, rows[i]);
 	images[2] = (Image){records.data, records.size};
@@ -70,9 +70,11 @@ prepare(void)
 static void
 apply_changes(Attempt *attempt, uint8 *page, Size size)
 {
-	for (; attempt->nchanges > 0 && (attempt->changes[0] >> attempt->changes[1] % 8) <= attempt->passed;
+	for (; attempt->nchanges > 0 &&
+		   (attempt->changes[0] >> attempt->changes[1] % 8) <= attempt->passed;
 		 attempt->nchanges--, attempt->changes += 4, attempt->passed = 0)
-		page[(attempt->changes[2] + attempt->changes[1] / 8 * PAGE_SIZE) % size] = attempt->changes[3];
+		page[(attempt->changes[2] + attempt->changes[1] / 8 * PAGE_SIZE) % size] =
+			attempt->changes[3];
 	attempt->passed++;
 }
 
@@ -87,7 +89,8 @@ fetch_page(Source *source, Reader *reader, uint64 offset)
 	if (*page == NULL)
 	{
 		*page = MemoryContextAllocZero(attempt->context, reader->length + READ_SLACK);
-		apply_changes(attempt, memcpy(*page, attempt->image.data + reader->start, reader->length), reader->length);
+		apply_changes(attempt, memcpy(*page, attempt->image.data + reader->start, reader->length),
+					  reader->length);
 	}
 	reader->data = *page;
 }

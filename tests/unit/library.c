@@ -136,6 +136,7 @@ append_query(StringInfo out, int depth)
 										 "tag:tagN",
 										 "tag:tagN*",
 										 "size>N0",
+										 "size:N",
 										 "size:N..N00",
 										 "title:*",
 										 "WORDS(W W)",
