@@ -42,9 +42,14 @@ final class LuceneIndex {
     static Analyzer analyzer(String index) {
         return new Analyzer() {
             @Override
+            protected TokenStream normalize(String field, TokenStream words) {
+                return new ASCIIFoldingFilter(new LowerCaseFilter(words));
+            }
+
+            @Override
             protected TokenStreamComponents createComponents(String field) {
                 var tokenizer = new StandardTokenizer();
-                TokenStream words = new ASCIIFoldingFilter(new LowerCaseFilter(tokenizer));
+                TokenStream words = normalize(field, tokenizer);
                 if (!index.equals("unstemmed")) {
                     words = new SnowballFilter(
                             words, LANGUAGE.substring(0, 1).toUpperCase(Locale.ROOT) + LANGUAGE.substring(1));

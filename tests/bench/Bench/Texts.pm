@@ -68,7 +68,7 @@ sub read_german
 	{
 		for my $paragraph (split /^[.](?:PP?|[TI]P|S[HS])\b.*/m, contents($page))
 		{
-			$paragraph =~ s/^[.'].*|\\(?:f\w|[(]..|.)//mga;
+			$paragraph =~ s/^[.'].*|\\(?:f\w|[(]..|(?=-)|.)//mga;
 			$callback->($page =~ s{.*/|[.]gz$}{}gr, $paragraph) if length $paragraph > 80;
 		}
 	}
