@@ -83,7 +83,7 @@ sub measure_queries
 	for my $class (@classes)
 	{
 		$class->{measurements}{$_} = request($class, $_, $corpus) for @{ $class->{engines} };
-		$class->{found} = [ map { $_->[1] } run_pass($class, 'forage') ] if $class->{rows} > 10;
+		$class->{found} = [ map { $_->[1] } run_pass($class, 'forage') ] if $class->{collect} ne 'count';
 		$class->{measurements}{btree} = request($class, 'btree', $corpus);
 		push @{ $class->{engines} }, 'btree';
 	}

@@ -5,7 +5,7 @@ use warnings;
 
 use List::Util qw(max uniq);
 
-my ($left, $bar_length, $right) = (200, 430, 760);
+my ($left, $bar_length, $right) = (215, 430, 780);
 my ($top, $row_height, $bar_height) = (72, 32, 11);
 
 # An image cannot know the page's background, so each colour must stand out on white and on black.
@@ -40,14 +40,15 @@ sub title_of
 	return ucfirst $class =~ tr/-/ /r;
 }
 
-# Classes differ a hundredfold, so each has a scale of its own.
+# Classes differ a hundredfold, so each has a scale of its own. A net time under a microsecond is
+# within the noise of the subtraction, and gets no ratio.
 sub draw_class
 {
 	my ($class, $y) = @_;
 	my ($forage, $lucene) = @{ $net{$class} }{qw(forage lucene)};
 
 	label($left - 10, $y + 16, title_of($class), 'text-anchor="end"');
-	label($right - 4, $y + 16, $forage > 0 ? sprintf('%.1f&#215;', $lucene / $forage) : '&#8211;',
+	label($right - 4, $y + 16, $forage >= 1 ? sprintf('%.1f&#215;', $lucene / $forage) : '&#8211;',
 		'text-anchor="end" font-weight="bold"');
 	for my $engine (qw(forage lucene))
 	{

@@ -159,7 +159,8 @@ sub setup_commands
 
 	my $query = $matches{ $class->{match} }{sql} // '$1';
 	my $searched = $index eq 'weighted' ? 'd' : 'body';
-	return [ 'sql', 'SET forage.language = ' . ($index eq 'unstemmed' ? 'none' : $corpus->{language}) ],
+	return [ 'sql', 'RESET ALL' ],
+	  [ 'sql', 'SET forage.language = ' . ($index eq 'unstemmed' ? 'none' : $corpus->{language}) ],
 	  [
 		'prepare',
 		statement(
@@ -210,6 +211,15 @@ sub scattered_request
 	};
 }
 
+# Where Forage found fewer rows than were asked for, the B-tree query runs into the table's end.
+sub first_id
+{
+	my ($class, $corpus, $query) = @_;
+	my $found = $class->{found}[$query] // $class->{rows};
+
+	return $found < $class->{rows} ? $corpus->{rows} + 1 - $found : 1 + $query * 7919 % $corpus->{rows};
+}
+
 sub btree_request
 {
 	my ($class, $corpus) = @_;
@@ -218,10 +228,10 @@ sub btree_request
 	return scattered_request($class, $corpus, $queries) if $class->{collect} eq 'top' && $class->{rows} > 10;
 	return {
 		setup => [
-			[ 'sql', 'RESET ALL' ],
+			[ 'sql', 'SET plan_cache_mode = force_generic_plan' ],
 			[ 'prepare', "SELECT id, 1::real FROM docs WHERE id >= \$1 ORDER BY id LIMIT $class->{rows}" ]
 		],
-		parameters => [ map { 1 + $_ * 7919 % $corpus->{rows} } 0 .. $queries - 1 ]
+		parameters => [ map { first_id($class, $corpus, $_) } 0 .. $queries - 1 ]
 	};
 }
 
