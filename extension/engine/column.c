@@ -8,6 +8,9 @@
 
 #include "engine/column.h"
 
+/* Fresh memory is slow to touch, so a session that runs one query is better off without a copy. */
+#define USES_BEFORE_COPY 24
+
 Size column_budget = 64 * 1024 * 1024;
 
 static int
@@ -105,7 +108,7 @@ column_copy(Column *column, const uint32 *docs, uint32 n)
 		return column->copy;
 	if (column->copy == NULL)
 	{
-		if (copy_size(column) > column_budget)
+		if (++column->uses <= USES_BEFORE_COPY || copy_size(column) > column_budget)
 			return NULL;
 		column->copied = MemoryContextAllocZero(column->context, windows_for(column->ndocs));
 		column->copy = MemoryContextAlloc(column->context, copy_size(column));

@@ -54,6 +54,7 @@ typedef struct Column
 	int width;
 	MemoryContext context;
 	Range *zones;			/* NULL until needed */
+	uint32 uses;			/* before there was a copy */
 	uint8 *copy;			/* NULL until needed, and while the budget is spent */
 	bool *copied;			/* for each window */
 	uint32 windows_missing; /* from the copy */
@@ -71,7 +72,7 @@ extern void column_numbers(Column *column, const uint32 *docs, uint32 n, int64 *
 /* The same, for a column that is read too seldom to be worth a copy. */
 extern void column_numbers_uncached(Column *column, const uint32 *docs, uint32 n, int64 *numbers);
 
-/* An array, indexed by document, in which these are stored; NULL if the budget allows none. */
+/* An array, indexed by document, in which these are stored; NULL if there is none, for now. */
 extern const uint8 *column_copy(Column *column, const uint32 *docs, uint32 n);
 
 /* Bounds the numbers from lo up to hi, which are multiples of WINDOW_DOCS. */

@@ -101,9 +101,11 @@ key_prefix(Bytes key)
 {
 	uint64 prefix = 0;
 
-	if (key.length > 0)
-		memcpy(&prefix, key.data, Min(key.length, sizeof(prefix)));
-	return __builtin_bswap64(prefix);
+	if (key.length >= sizeof(prefix))
+		return __builtin_bswap64(load64((const uint8 *) key.data));
+	for (uint32 i = 0; i < key.length; i++)
+		prefix |= (uint64) (uint8) key.data[i] << (56 - 8 * i);
+	return prefix;
 }
 
 #endif

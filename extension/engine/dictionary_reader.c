@@ -91,6 +91,18 @@ read_inner_node(DictionaryCursor *cursor, uint64 offset, uint64 size)
 	return node;
 }
 
+/* As bytes_compare. Separators are too short to be worth a call to memcmp. */
+static inline int
+compare_short(Bytes a, Bytes b)
+{
+	for (uint32 i = 0; i < Min(a.length, b.length); i++)
+	{
+		if (a.data[i] != b.data[i])
+			return (uint8) a.data[i] - (uint8) b.data[i];
+	}
+	return (a.length > b.length) - (a.length < b.length);
+}
+
 /* The last child whose separator is at most the key, or else the first. */
 static uint32
 child_for_key(const InnerNode *node, Bytes key)
@@ -101,13 +113,24 @@ child_for_key(const InnerNode *node, Bytes key)
 	for (uint32 n = node->count; n > 1; n -= n / 2)
 	{
 		uint32 middle = at + n / 2;
-		bool within = node->prefixes[middle] < prefix;
-
-		if (unlikely(node->prefixes[middle] == prefix))
-			within = bytes_compare(node->children[middle].separator, key) <= 0;
-		at = within ? middle : at;
+		at += -(uint32) (node->prefixes[middle] <= prefix) & n / 2;
 	}
-	return at;
+
+	/* Among separators that begin as the key does, the whole of each decides. */
+	if (likely(node->prefixes[at] != prefix))
+		return at;
+
+	uint32 first = 0;
+
+	for (uint32 n = at + 1; n > 1; n -= n / 2)
+	{
+		uint32 middle = first + n / 2;
+
+		if (node->prefixes[middle] < prefix ||
+			compare_short(node->children[middle].separator, key) <= 0)
+			first = middle;
+	}
+	return first;
 }
 
 /* Stands before the first key of the leaf for a key or, given none, of the leaf with a number. */
@@ -250,7 +273,7 @@ cursor_advance(DictionaryCursor *cursor, Bytes key)
 {
 	uint64 from = cursor->ordinal;
 
-	if (cursor->limit.length == 0 || bytes_compare(key, cursor->limit) < 0)
+	if (cursor->limit.length == 0 || compare_short(key, cursor->limit) < 0)
 		scan_leaf(cursor, key);
 	else
 		cursor_seek(cursor, key);

@@ -303,7 +303,7 @@ node_keep(MatchNode *node, Stretch stretch, uint32 *docs, uint32 n)
 			break;
 		case NODE_SPAN:
 			hits = scratch_take();
-			n = keep_hits(docs, hits, span_frequencies(node->span, docs, n, hits, scratch_take()));
+			n = keep_hits(docs, hits, span_frequencies(node->span, docs, n, hits, NULL));
 			break;
 		case NODE_AND:
 			n = keep_for_all(node, 0, stretch, docs, n);

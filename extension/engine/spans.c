@@ -2,8 +2,8 @@
  * spans.c
  *		How often a word, a phrase or a proximity occurs in some documents of one column.
  *
- * A phrase of words is checked for many documents at once, a word at a time from the rarest, and
- * each word is read only where the phrase may still be. Anything else goes through span_combine,
+ * Positions are read for many documents at once. A phrase of words goes from its rarest word on,
+ *and each word is read only where the phrase may still be. Anything else goes through span_combine,
  * as in the matcher.
  */
 #include "postgres.h"
@@ -13,7 +13,7 @@
 #include "engine/norms.h"
 #include "engine/spans.h"
 
-#define PHRASE_BATCH 256
+#define BATCH_DOCS 256
 
 static int
 compare_rarity(const void *a, const void *b, void *arg)
@@ -31,7 +31,7 @@ span_prepare(SpanNode *node)
 	int n = node->span->nchildren;
 
 	node->context = CurrentMemoryContext;
-	if (node->span->kind != SPAN_PHRASE)
+	if (node->span->kind != SPAN_PHRASE && node->span->kind != SPAN_NEAR)
 		return;
 	for (int i = 0; i < n; i++)
 	{
@@ -92,8 +92,8 @@ static uint32
 phrase_batch(SpanNode *node, const uint32 *batch, uint32 n, uint32 *hits, uint32 *frequencies)
 {
 	int first = node->rarest_first[0];
-	uint32 docs[PHRASE_BATCH];
-	uint32 left[PHRASE_BATCH];
+	uint32 docs[BATCH_DOCS];
+	uint32 left[BATCH_DOCS];
 
 	for (uint32 i = 0; i < n; i++)
 	{
@@ -101,7 +101,7 @@ phrase_batch(SpanNode *node, const uint32 *batch, uint32 n, uint32 *hits, uint32
 		hits[i] = i;
 	}
 	node->places[0].count = 0;
-	postings_places(node->children[first]->list, docs, n, &node->places[0]);
+	postings_places(node->children[first]->list, batch, n, &node->places[0]);
 	for (int step = 1; step < node->span->nchildren && n > 0; step++)
 	{
 		int word = node->rarest_first[step];
@@ -120,29 +120,99 @@ phrase_batch(SpanNode *node, const uint32 *batch, uint32 n, uint32 *hits, uint32
 	return n;
 }
 
+/* Reads the places of all a span's words in a batch of documents. */
 static void
-find_occurrences(SpanNode *node, uint32 doc, Occurrences *result)
+read_places(SpanNode *node, const uint32 *docs, uint32 n)
+{
+	check_stack_depth();
+	node->places[0].count = node->next_place = 0;
+	if (node->list != NULL)
+		postings_places(node->list, docs, n, &node->places[0]);
+	if (node->found == NULL && node->span->nchildren > 0)
+		node->found = palloc0((node->span->nchildren + 1) * sizeof(Occurrences));
+	for (int i = 0; i < node->span->nchildren; i++)
+		read_places(node->children[i], docs, n);
+}
+
+/* Takes candidates of the batch in order. */
+static void
+find_occurrences(SpanNode *node, uint32 candidate, Occurrences *result)
 {
 	const Span *span = node->span;
-	Places *places = &node->places[0];
 
-	check_stack_depth();
-	if (span->kind == SPAN_WORD)
+	if (span->kind != SPAN_WORD)
 	{
-		places->count = 0;
-		if (node->list != NULL)
-			postings_places(node->list, &doc, 1, places);
-		occurrences_reserve(result, places->count);
-		for (Size i = 0; i < places->count; i++)
-			result->items[i] = (Occurrence){(uint32) places->items[i], (uint32) places->items[i]};
-		result->count = places->count;
+		for (int i = 0; i < span->nchildren; i++)
+			find_occurrences(node->children[i], candidate, &node->found[i]);
+		span_combine(span, node->found, result);
 		return;
 	}
-	if (node->found == NULL)
-		node->found = palloc0((span->nchildren + 1) * sizeof(Occurrences));
-	for (int i = 0; i < span->nchildren; i++)
-		find_occurrences(node->children[i], doc, &node->found[i]);
-	span_combine(span, node->found, result != NULL ? result : &node->found[span->nchildren]);
+
+	const Places *places = &node->places[0];
+	Size at = node->next_place;
+
+	while (at < places->count && place_candidate(places->items[at]) < candidate)
+		at++;
+
+	for (result->count = 0; at < places->count && place_candidate(places->items[at]) == candidate;
+		 at++)
+	{
+		if (unlikely(result->count == result->capacity))
+			occurrences_reserve(result, 2 * result->count + 8);
+		result->items[result->count++] =
+			(Occurrence){(uint32) places->items[at], (uint32) places->items[at]};
+	}
+	node->next_place = at;
+}
+
+/* Marks the candidates in which two words are near, in one pass over all their places. */
+static void
+mark_near(const SpanNode *node, bool *near)
+{
+	const Places *a = &node->children[0]->places[0];
+	const Places *b = &node->children[1]->places[0];
+	int64 most = (int64) node->span->distance + 1;
+	int64 least = node->span->ordered ? 1 : -most;
+
+	for (Size i = 0, j = 0; i < a->count && j < b->count;)
+	{
+		int64 apart = (int64) (b->items[j] - a->items[i]);
+		uint32 candidate = place_candidate(a->items[i]);
+
+		near[candidate] |=
+			(apart >= least) & (apart <= most) & (candidate == place_candidate(b->items[j]));
+		i += apart > 0;
+		j += apart <= 0;
+	}
+}
+
+static uint32
+any_batch(SpanNode *node, const uint32 *docs, uint32 n, uint32 *hits, uint32 *frequencies)
+{
+	bool is_pair = node->rarest_first != NULL;
+	bool near[BATCH_DOCS] = {0};
+	uint32 nhits = 0;
+
+	read_places(node, docs, n);
+	if (is_pair)
+		mark_near(node, near);
+	for (uint32 i = 0; i < n; i++)
+	{
+		Occurrences *result = &node->found[node->span->nchildren];
+
+		hits[nhits] = i;
+		if (is_pair && (frequencies == NULL || !near[i]))
+		{
+			nhits += near[i];
+			continue;
+		}
+		CHECK_FOR_INTERRUPTS();
+		find_occurrences(node, i, result);
+		if (frequencies != NULL)
+			frequencies[nhits] = result->count;
+		nhits += result->count > 0;
+	}
+	return nhits;
 }
 
 uint32
@@ -154,21 +224,18 @@ span_frequencies(SpanNode *node, const uint32 *docs, uint32 n, uint32 *hits, uin
 	MemoryContext previous = MemoryContextSwitchTo(node->context);
 	uint32 nhits = 0;
 
-	for (uint32 from = 0; node->rarest_first != NULL && from < n; from += PHRASE_BATCH)
+	for (uint32 from = 0; from < n; from += BATCH_DOCS)
 	{
-		uint32 found = phrase_batch(node, docs + from, Min(n - from, PHRASE_BATCH), hits + nhits,
-									frequencies + nhits);
+		uint32 unwanted[BATCH_DOCS];
+		uint32 count = Min(n - from, BATCH_DOCS);
+		uint32 *out = frequencies != NULL ? frequencies + nhits : NULL;
+		uint32 found =
+			node->rarest_first != NULL && node->span->kind == SPAN_PHRASE
+				? phrase_batch(node, docs + from, count, hits + nhits, out != NULL ? out : unwanted)
+				: any_batch(node, docs + from, count, hits + nhits, out);
 
 		for (; found > 0; found--)
 			hits[nhits++] += from;
-	}
-	for (uint32 i = 0; node->rarest_first == NULL && i < n; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		find_occurrences(node, docs[i], NULL);
-		hits[nhits] = i;
-		frequencies[nhits] = node->found[node->span->nchildren].count;
-		nhits += frequencies[nhits] > 0;
 	}
 	MemoryContextSwitchTo(previous);
 	return nhits;
@@ -195,7 +262,8 @@ span_frequency_bounds(SpanNode *node, const uint32 *docs, uint32 n, uint32 *hits
 		for (uint32 i = 0; i < n; i++)
 		{
 			hits[i] = hits[found[i]];
-			frequencies[i] = Min(frequencies[found[i]], counts[i]);
+			frequencies[i] = node->span->kind == SPAN_PHRASE ? Min(frequencies[found[i]], counts[i])
+															 : frequencies[found[i]] + counts[i];
 		}
 	}
 	scratch_taken = taken;
@@ -213,7 +281,8 @@ span_impact(SpanNode *node, Stretch stretch)
 	{
 		int word = span_impact(node->children[node->rarest_first[i]], stretch);
 
-		impact = Min(impact, word);
+		if (node->span->kind == SPAN_PHRASE || word == 0)
+			impact = Min(impact, word);
 	}
 	return impact;
 }

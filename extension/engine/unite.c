@@ -16,6 +16,7 @@
 
 #define SLICE_DOCS (1U << 20)
 #define SLICE_WORDS (1U << 26) /* with positions, slices hold about so much text */
+#define CROWDED 8 /* counters serve once there is a posting for every so many documents */
 #define RADIX_BITS 10
 #define MAX_KEPT_MEMORY (8 * 1024 * 1024)
 
@@ -111,21 +112,25 @@ flush(Uniter *uniter, PostingsWriter *writer)
 	out->count = 0;
 }
 
+/* The postings of the block in hand that are in a slice. */
 static void
-count_block(Uniter *uniter, uint32 lo, uint32 hi)
+trim_block(const PostingsBuffer *in, uint32 lo, uint32 hi, uint32 *from, uint32 *to)
+{
+	for (*from = 0; *from < in->count && in->docs[*from] < lo;)
+		++*from;
+	for (*to = in->count; *to > *from && in->docs[*to - 1] >= hi;)
+		--*to;
+}
+
+static void
+count_block(Uniter *uniter, uint32 lo, uint32 from, uint32 to)
 {
 	const PostingsBuffer *in = &uniter->in;
+	uint32 *counters = uniter->counters;
 
-	for (uint32 i = 0; i < in->count; i++)
-	{
-		uint32 doc = in->docs[i] - lo;
-
-		if (doc < hi - lo)
-		{
-			uniter->counters[doc] += in->frequencies[i];
-			set_bit(uniter->counted, doc);
-		}
-	}
+	for (Size i = from; i < to; i++)
+		counters[in->docs[i] - lo] += in->frequencies[i];
+	kernels->set_bits(uniter->counted, lo, in->docs + from, to - from);
 }
 
 static void
@@ -149,27 +154,34 @@ write_counters(Uniter *uniter, uint32 lo, uint32 hi, PostingsWriter *writer)
 }
 
 static void
-collect_block(Uniter *uniter, uint32 lo, uint32 hi, bool with_positions)
+collect_frequencies(Uniter *uniter, uint32 lo, uint32 from, uint32 to)
+{
+	const PostingsBuffer *in = &uniter->in;
+	Places *items = &uniter->items;
+
+	array_reserve(items->items, items->capacity, items->count + to - from);
+
+	uint64 *out = items->items + items->count;
+
+	items->count += to - from;
+	for (Size i = from; i < to; i++)
+		out[i - from] = place_make(in->docs[i] - lo, in->frequencies[i]);
+}
+
+static void
+collect_positions(Uniter *uniter, uint32 lo, uint32 from, uint32 to)
 {
 	const PostingsBuffer *in = &uniter->in;
 	const uint32 *gaps = in->gaps;
 	Places *items = &uniter->items;
 
-	for (uint32 i = 0; i < in->count; i++)
+	for (uint32 i = 0; i < to; gaps += in->frequencies[i++])
 	{
-		uint32 doc = in->docs[i] - lo;
-		uint32 n = with_positions ? in->frequencies[i] : 1;
 		uint32 position = PG_UINT32_MAX;
 
-		if (doc < hi - lo)
-		{
-			array_reserve(items->items, items->capacity, items->count + n);
-			for (uint32 j = 0; j < n; j++)
-				items->items[items->count++] = place_make(
-					doc, with_positions ? (position += gaps[j] + 1) : in->frequencies[i]);
-		}
-		if (with_positions)
-			gaps += n;
+		array_reserve(items->items, items->capacity, items->count + in->frequencies[i]);
+		for (uint32 j = 0; i >= from && j < in->frequencies[i]; j++)
+			items->items[items->count++] = place_make(in->docs[i] - lo, position += gaps[j] + 1);
 	}
 }
 
@@ -187,16 +199,19 @@ sort_by_doc(Uniter *uniter, uint32 ndocs)
 	array_reserve(uniter->spare.items, uniter->spare.capacity, n);
 	for (int shift = 32; shift <= 32 + pg_leftmost_one_pos32(ndocs); shift += RADIX_BITS)
 	{
-		Size starts[(1 << RADIX_BITS) + 1] = {0};
+		Size starts[1 << RADIX_BITS] = {0};
 		Places from = uniter->items;
+		uint64 *restrict to = uniter->spare.items;
 
 		for (Size i = 0; i < n; i++)
-			starts[(from.items[i] >> shift) % (1 << RADIX_BITS) + 1]++;
-		for (Size i = 1; i < lengthof(starts); i++)
-			starts[i] += starts[i - 1];
+			starts[(from.items[i] >> shift) % lengthof(starts)]++;
+		for (Size i = 0, start = 0; i < lengthof(starts); i++)
+		{
+			start += starts[i];
+			starts[i] = start - starts[i];
+		}
 		for (Size i = 0; i < n; i++)
-			uniter->spare.items[starts[(from.items[i] >> shift) % (1 << RADIX_BITS)]++] =
-				from.items[i];
+			to[starts[(from.items[i] >> shift) % lengthof(starts)]++] = from.items[i];
 		uniter->items = uniter->spare;
 		uniter->items.count = n;
 		uniter->spare = from;
@@ -204,7 +219,37 @@ sort_by_doc(Uniter *uniter, uint32 ndocs)
 }
 
 static void
-write_items(Uniter *uniter, uint32 lo, bool with_positions, PostingsWriter *writer)
+write_frequencies(Uniter *uniter, uint32 lo, PostingsWriter *writer)
+{
+	const uint64 *items = uniter->items.items;
+	PostingsBuffer *out = &uniter->out;
+	Size count = uniter->items.count;
+	uint32 previous = PG_UINT32_MAX;
+	uint32 sum = 0;
+	uint32 n = 0;
+
+	for (Size i = 0; i < count; i++)
+	{
+		uint32 doc = place_candidate(items[i]);
+		uint32 fresh = doc != previous;
+
+		if (unlikely(n == WINDOW_DOCS) && fresh)
+		{
+			out->count = n;
+			flush(uniter, writer);
+			n = 0;
+		}
+		n += fresh;
+		sum = (sum & (fresh - 1)) + (uint32) items[i];
+		out->docs[n - 1] = lo + (previous = doc);
+		out->frequencies[n - 1] = sum;
+	}
+	out->count = n;
+	flush(uniter, writer);
+}
+
+static void
+write_positions(Uniter *uniter, uint32 lo, PostingsWriter *writer)
 {
 	uint64 *items = uniter->items.items;
 	PostingsBuffer *out = &uniter->out;
@@ -213,27 +258,22 @@ write_items(Uniter *uniter, uint32 lo, bool with_positions, PostingsWriter *writ
 	for (Size from = 0, to = 0; from < uniter->items.count; from = to)
 	{
 		uint32 doc = place_candidate(items[from]);
-		uint32 sum = 0;
 
-		for (; to < uniter->items.count && place_candidate(items[to]) == doc; to++)
-			sum += (uint32) items[to];
-		if (with_positions)
-		{
-			sort_places(items + from, to - from);
-			array_reserve(out->gaps, out->gaps_capacity, ngaps + to - from);
-			for (Size i = from; i < to; i++)
-				out->gaps[ngaps++] =
-					(uint32) (i == from ? items[i] : items[i] - items[i - 1] - 1) & PG_INT32_MAX;
-		}
+		while (to < uniter->items.count && place_candidate(items[to]) == doc)
+			to++;
+		sort_places(items + from, to - from);
+		array_reserve(out->gaps, out->gaps_capacity, ngaps + to - from);
+		for (Size i = from; i < to; i++)
+			out->gaps[ngaps++] =
+				(uint32) (i == from ? items[i] : items[i] - items[i - 1] - 1) & PG_INT32_MAX;
 		out->docs[out->count] = lo + doc;
-		out->frequencies[out->count++] = with_positions ? to - from : sum;
+		out->frequencies[out->count++] = to - from;
 		if (out->count == BLOCK_DOCS || to == uniter->items.count)
 		{
 			flush(uniter, writer);
 			ngaps = 0;
 		}
 	}
-	uniter->items.count = 0;
 }
 
 /* With positions, long documents call for shorter slices. */
@@ -252,7 +292,7 @@ write_union(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWri
 {
 	uint32 ndocs = uniter->segment->ndocs;
 	uint32 slice = with_positions ? slice_size(uniter->segment) : SLICE_DOCS;
-	bool crowded = !with_positions && set->npostings > Max(ndocs / 16, WINDOW_DOCS);
+	bool crowded = !with_positions && set->npostings > Max(ndocs / CROWDED, WINDOW_DOCS);
 
 	if (crowded && uniter->counters == NULL)
 	{
@@ -270,11 +310,14 @@ write_union(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWri
 			while (postings_next(uniter->list, with_positions, &uniter->in) &&
 				   uniter->in.docs[0] < hi)
 			{
+				uint32 from;
+				uint32 to;
+
 				CHECK_FOR_INTERRUPTS();
-				if (crowded)
-					count_block(uniter, lo, hi);
-				else
-					collect_block(uniter, lo, hi, with_positions);
+				trim_block(&uniter->in, lo, hi, &from, &to);
+				(crowded		  ? count_block
+				 : with_positions ? collect_positions
+								  : collect_frequencies)(uniter, lo, from, to);
 			}
 		}
 		if (crowded)
@@ -282,7 +325,8 @@ write_union(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWri
 		else
 		{
 			sort_by_doc(uniter, hi - lo);
-			write_items(uniter, lo, with_positions, writer);
+			(with_positions ? write_positions : write_frequencies)(uniter, lo, writer);
+			uniter->items.count = 0;
 		}
 	}
 }
