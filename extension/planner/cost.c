@@ -163,7 +163,7 @@ estimate_search(PlannerInfo *root, IndexOptInfo *index, List *keys)
 }
 
 Cost
-estimate_fetches(PlannerInfo *root, IndexOptInfo *index, double rows, bool scattered)
+estimate_fetches(PlannerInfo *root, IndexOptInfo *index, double rows, FetchOrder order)
 {
 	RelOptInfo *rel = index->rel;
 	double table_pages = Max(rel->pages, 1);
@@ -171,7 +171,13 @@ estimate_fetches(PlannerInfo *root, IndexOptInfo *index, double rows, bool scatt
 	double sequential_cost;
 
 	get_tablespace_page_costs(rel->reltablespace, &random_cost, &sequential_cost);
-	if (scattered)
+	/*
+	 * Each costs the same however many match. Otherwise a guess of few rows would favour fetching
+	 * and sorting them all, and a prepared statement would be planned again for every query.
+	 */
+	if (order == FETCH_FIRST_FEW)
+		return rows * (sequential_cost + cpu_tuple_cost);
+	if (order == FETCH_SCATTERED)
 		return index_pages_fetched(rows, rel->pages, index->pages, root) * random_cost +
 			   rows * cpu_tuple_cost;
 
@@ -208,5 +214,5 @@ estimate_index_cost(PlannerInfo *root, IndexPath *path, double loop_count, Cost 
 
 	/* An index-only scan looks at the table all the same. */
 	if (path->path.pathtype == T_IndexOnlyScan)
-		*total += estimate_fetches(root, index, cost.rows, true);
+		*total += estimate_fetches(root, index, cost.rows, FETCH_SCATTERED);
 }

@@ -23,7 +23,14 @@ typedef struct SearchCost
 /* For a list of PlannedKeys. */
 extern SearchCost estimate_search(PlannerInfo *root, IndexOptInfo *index, List *keys);
 
-/* Fetching so many rows from the table: as they lie, or in some other order. */
-extern Cost estimate_fetches(PlannerInfo *root, IndexOptInfo *index, double rows, bool scattered);
+typedef enum FetchOrder
+{
+	FETCH_AS_THEY_LIE,
+	FETCH_SCATTERED,
+	FETCH_FIRST_FEW /* scattered, but under a LIMIT */
+} FetchOrder;
+
+/* Fetching so many rows from the table. */
+extern Cost estimate_fetches(PlannerInfo *root, IndexOptInfo *index, double rows, FetchOrder order);
 
 #endif

@@ -185,9 +185,9 @@ take_index(Offer *offer, IndexOptInfo *index)
 
 	offer->indexes = lappend_oid(offer->indexes, index->indexoid);
 	offer->rows += cost.rows;
-	offer->cost +=
-		cost.startup + cost.run +
-		estimate_fetches(offer->root, index, cost.rows, false) * (1 - index->rel->allvisfrac);
+	offer->cost += cost.startup + cost.run +
+				   estimate_fetches(offer->root, index, cost.rows, FETCH_AS_THEY_LIE) *
+					   (1 - index->rel->allvisfrac);
 	return true;
 }
 

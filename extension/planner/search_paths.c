@@ -252,16 +252,16 @@ add_search_path(const Offer *offer, SearchCost cost, bool ordered)
 	if (ordered)
 		path->pathkeys = list_truncate(list_copy(root->query_pathkeys), list_length(offer->order));
 
-	/* Under a LIMIT, a guess of few rows must not favour fetching and sorting all that there are.
-	 */
-	bool scattered = ordered && root->parse->limitCount == NULL;
+	FetchOrder fetch = !ordered							 ? FETCH_AS_THEY_LIE
+					   : root->parse->limitCount != NULL ? FETCH_FIRST_FEW
+														 : FETCH_SCATTERED;
 
 	/* The best rows are known only at the end, though most postings are passed over on the way. */
 	cost_qual_eval(&filter, offer->others, root);
 	path->startup_cost = cost.startup + filter.startup + (ordered ? cost.run : 0);
 	path->total_cost = cost.startup + filter.startup + cost.run +
 					   cost.rows * (cpu_index_tuple_cost + filter.per_tuple) +
-					   estimate_fetches(root, offer->index, cost.rows, scattered);
+					   estimate_fetches(root, offer->index, cost.rows, fetch);
 	add_path(rel, path);
 }
 
