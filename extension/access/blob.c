@@ -24,7 +24,7 @@
 #define MAX_CHECKED (1 << 16)
 
 /* One use of a page in so many counts towards its staying in the buffers. */
-#define COUNTED_USES 8
+#define COUNTED_USES 16
 
 typedef struct Blob
 {

@@ -42,24 +42,29 @@ typedef struct Checker
 	TupleTableSlot *slot;
 } Checker;
 
+/* The pages are not pinned, so what is read from them is good for nothing but a prefetch. */
 void
 prefetch_rows(Relation table, const int64 *addresses, Size n)
 {
-	if (table->rd_tableam != GetHeapamTableAmRoutine())
-		return;
-	for (Size i = 0; i < n; i++)
+	Page pages[PREFETCHED_ROWS] = {0};
+
+	for (Size i = 0; i < n && table->rd_tableam == GetHeapamTableAmRoutine(); i++)
 	{
-		BlockNumber block = address_block(addresses[i]);
-		Buffer buffer = i > 0 && block == address_block(addresses[i - 1])
-							? InvalidBuffer
-							: PrefetchBuffer(table, MAIN_FORKNUM, block).recent_buffer;
+		Buffer buffer =
+			PrefetchBuffer(table, MAIN_FORKNUM, address_block(addresses[i])).recent_buffer;
 
 		if (buffer <= InvalidBuffer)
 			continue;
+		pages[i] = BufferGetPage(buffer);
 		__builtin_prefetch(GetBufferDescriptor(buffer - 1), 1);
-		__builtin_prefetch(BufferGetPage(buffer));
-		__builtin_prefetch(
-			PageGetItemId(BufferGetPage(buffer), address_tid(addresses[i]).ip_posid));
+		__builtin_prefetch(pages[i]);
+	}
+	for (Size i = 0; i < n; i++)
+	{
+		OffsetNumber offset = address_tid(addresses[i]).ip_posid;
+
+		if (pages[i] != NULL && offset <= MaxHeapTuplesPerPage)
+			__builtin_prefetch(pages[i] + ItemIdGetOffset(PageGetItemId(pages[i], offset)));
 	}
 }
 

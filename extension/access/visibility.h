@@ -44,7 +44,8 @@ typedef void (*VisibleWork)(Corpus *corpus, Visibility *visibility, void *arg);
 extern uint64 corpus_with_visibility(Corpus *corpus, Snapshot snapshot, VisibleWork work,
 									 void *arg);
 
-/* Starts bringing rows' pages from disk, or from memory into the processor's cache. */
+/* Starts bringing up to so many rows from disk, or from memory into the processor's cache. */
+#define PREFETCHED_ROWS 16
 extern void prefetch_rows(Relation table, const int64 *addresses, Size n);
 
 /* Fetches the version of a row that a snapshot sees. */

@@ -25,6 +25,10 @@
 #define NARROW_DOCS 128
 #define WIDE_DOCS 2048
 
+/* Which lists are added up beside those that must be: by their length against those, and all. */
+#define ADDED_RATIO 4
+#define SPARSE_SHARE 25
+
 /* Pruning spares the clauses most of their documents, and a filter none of its own. */
 #define FILTER_ADVANTAGE 4
 
@@ -191,6 +195,7 @@ choose_suppliers(Ranker *ranker)
 	RankedClause **present = ranker->present;
 	int lead = -1;
 	int count = ranker->npresent;
+	uint64 reach = 0;
 
 	for (int i = 0; i < ranker->npresent; i++)
 	{
@@ -207,6 +212,13 @@ choose_suppliers(Ranker *ranker)
 	}
 	for (int32 rest = 0; count > 1 && rest + present[count - 1]->bound < ranker->bar; count--)
 		rest += present[count - 1]->bound;
+
+	/* Once several are added up, a sparse list costs less to add too than to probe. */
+	for (int i = 0; i < count; i++)
+		reach += present[i]->reach;
+	while (count > 1 && count < ranker->npresent &&
+		   present[count]->reach < Min(reach * ADDED_RATIO, ranker->rest->ndocs / SPARSE_SHARE))
+		count++;
 	return count;
 }
 

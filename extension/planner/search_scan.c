@@ -30,7 +30,6 @@
 #define UNORDERED_BATCH (4 * WINDOW_DOCS)
 #define DEFAULT_BATCH 32
 #define BATCH_GROWTH 8
-#define PREFETCHED_ROWS 16
 
 /* Each batch takes a pass over the matches, so however small work_mem is, they may grow this far.
  */
