@@ -39,7 +39,8 @@ name_phase(int64 phase)
 	}
 }
 
-/* Operator classes have no support functions; an index checks its columns' types when it is built.
+/*
+ * Operator classes have no support functions; an index checks its columns' types when it is built.
  */
 static bool
 validate_class(Oid operator_class)

@@ -10,7 +10,8 @@
 /* Has a merger started when this transaction ends, unless the index has one. */
 extern void merger_want(Relation index);
 
-/* Call at the end of every transaction. It cannot fail; with no worker slot free it does nothing.
+/*
+ * Call at the end of every transaction. It cannot fail; with no worker slot free it does nothing.
  */
 extern void merger_start_wanted(void);
 

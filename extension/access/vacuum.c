@@ -96,7 +96,8 @@ delete_from_segment(const Deleter *deleter, const SegmentRef *ref)
 	deleter->result->tuples_removed += count;
 }
 
-/* The id of a segment with rows from before a time, and not among some; NO_OWNER if none is left.
+/*
+ * The id of a segment with rows from before a time, and not among some; NO_OWNER if none is left.
  */
 static uint64
 next_segment(const Meta *meta, uint64 before, const uint64 *done, Size ndone)

@@ -1,6 +1,6 @@
 /*
  * clause.h
- *		Scores one clause in one segment, for many documents at a time.
+ *		Scores clauses in one segment, for many documents at a time.
  */
 #ifndef FORAGE_CLAUSE_H
 #define FORAGE_CLAUSE_H
@@ -46,6 +46,10 @@ extern void clause_list(const RankedClause *clause, Stretch stretch, int32 least
 /* The documents for which the clause scores at least so much. Returns how many it looked at. */
 extern uint32 clause_read(const RankedClause *clause, Stretch stretch, int32 least,
 						  Candidates *candidates);
+
+/* The same for the sum of several clauses, whose bounds are set. */
+extern uint64 clauses_read(RankedClause *const *clauses, int nclauses, Stretch stretch, int32 least,
+						   Candidates *candidates);
 
 /*
  * Adds the clause's score, and keeps the candidates that then have at least so much. If it is

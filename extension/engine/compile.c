@@ -50,7 +50,8 @@ compile_span(Compiler *compiler, const Condition *text, const Span *span, int co
 	return node;
 }
 
-/* The documents that have enough of a span's words. Sets *enough if positions cannot rule any out.
+/*
+ * The documents that have enough of a span's words. Sets *enough if positions cannot rule any out.
  */
 static MatchNode *
 words_of_span(uint32 ndocs, SpanNode *node, bool *enough)

@@ -10,7 +10,8 @@
 /* Knows which rows of a part's table can be seen. */
 typedef struct Visibility
 {
-	/* True only if every row within the addresses can. It may give up if there are few documents.
+	/*
+	 * True only if every row within the addresses can. It may give up if there are few documents.
 	 */
 	bool (*sees_all)(struct Visibility *self, int part, Range addresses, uint32 ndocs);
 	/* Keeps the documents whose rows can. */

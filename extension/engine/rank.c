@@ -32,9 +32,6 @@
 /* Pruning spares the clauses most of their documents, and a filter none of its own. */
 #define FILTER_ADVANTAGE 4
 
-/* Set in a sum that has been added to. No score is this high. */
-#define TOUCHED (1 << 30)
-
 typedef struct Ranker
 {
 	Compiled *compiled;
@@ -109,85 +106,6 @@ bound_clauses(Ranker *ranker)
 	return true;
 }
 
-/* Reads the documents whose score for a clause leaves the bar within reach. */
-static void
-read_clause(Ranker *ranker, const RankedClause *clause, Candidates *candidates)
-{
-	CHECK_FOR_INTERRUPTS();
-	ranker->work->scored += clause_read(clause, ranker->stretch,
-										ranker->bar - (ranker->total - clause->bound), candidates);
-}
-
-/* Takes the documents whose sum is at least so much, in order, and clears every sum. */
-static void
-take_sums(Ranker *ranker, int32 *sums, uint32 *touched, uint32 ntouched, int32 least)
-{
-	Candidates *candidates = &ranker->candidates;
-	Stretch stretch = ranker->stretch;
-	int32 *taken = scratch_take();
-
-	for (uint32 i = 0; i < ntouched; i++)
-	{
-		taken[i] = sums[touched[i]];
-		sums[touched[i]] = 0;
-	}
-	candidates->count = kernels->keep_scores(touched, taken, ntouched, TOUCHED + Max(least, 0));
-
-	uint64 *bits = scratch_take_bits(stretch);
-
-	for (uint32 i = 0; i < candidates->count; i++)
-	{
-		set_bit(bits, touched[i]);
-		sums[touched[i]] = taken[i] - TOUCHED;
-	}
-	kernels->list_bits((uint8 *) bits, stretch_words(stretch), stretch.lo, candidates->docs);
-	for (uint32 i = 0; i < candidates->count; i++)
-	{
-		candidates->scores[i] = sums[candidates->docs[i] - stretch.lo];
-		sums[candidates->docs[i] - stretch.lo] = 0;
-	}
-	scratch_taken -= 2;
-}
-
-/* Adds up the first few clauses, and takes the documents whose sum is at least so much. */
-static void
-read_several(Ranker *ranker, int nclauses, int32 least)
-{
-	uint32 *touched = scratch_take();
-	int32 *scores = scratch_take();
-	int32 *sums = scratch_take_sums();
-	uint32 lo = ranker->stretch.lo;
-	uint32 ntouched = 0;
-
-	for (int c = 0; c < nclauses; c++)
-	{
-		Candidates read = {touched + ntouched, scores, 0};
-
-		read_clause(ranker, ranker->present[c], &read);
-		for (uint32 i = 0; i < read.count; i++)
-		{
-			uint32 at = read.docs[i] -= lo;
-
-			sums[at] = (sums[at] + scores[i]) | TOUCHED;
-		}
-		ntouched += read.count;
-
-		/* The array has room for two stretches. List each document once, to make more. */
-		if (ntouched > STRETCH_DOCS)
-		{
-			ntouched = 0;
-			for (uint32 at = 0; at < STRETCH_DOCS; at++)
-			{
-				touched[ntouched] = at;
-				ntouched += sums[at] != 0;
-			}
-		}
-	}
-	take_sums(ranker, sums, touched, ntouched, least);
-	scratch_sums_are_zero();
-	scratch_taken -= 2;
-}
-
 /* Moves the clauses that supply the candidates to the front, and returns their number. */
 static int
 choose_suppliers(Ranker *ranker)
@@ -259,8 +177,7 @@ sift(Ranker *ranker, MatchNode *node)
 	scratch_taken--;
 }
 
-/* Finds candidates by the clauses. Returns how many of those, now at the front, they are scored
- * for. */
+/* Returns how many clauses, now at the front, the candidates have been scored for. */
 static int
 supply_by_clauses(Ranker *ranker)
 {
@@ -271,7 +188,8 @@ supply_by_clauses(Ranker *ranker)
 	for (int i = 0; i < count; i++)
 		least += present[i]->bound;
 	if (count > 1)
-		read_several(ranker, count, least);
+		ranker->work->scored +=
+			clauses_read(present, count, ranker->stretch, least, &ranker->candidates);
 	else if (ranker->npresent > 1 && present[1]->needed && clause_mostly_reaches(present[0], least))
 	{
 		/* Its scores would rule out few, and the next clause will rule out most. */
@@ -284,7 +202,8 @@ supply_by_clauses(Ranker *ranker)
 		return 0;
 	}
 	else
-		read_clause(ranker, present[0], &ranker->candidates);
+		ranker->work->scored +=
+			clause_read(present[0], ranker->stretch, least, &ranker->candidates);
 	return count;
 }
 
@@ -325,9 +244,7 @@ rank_stretch(Ranker *ranker)
 	int32 rest = ranker->total;
 	int nscored = 0;
 
-	if (!compiled->needs_clause && ranker->bar <= 0)
-		supply_by_condition(ranker, compiled->root);
-	else if (intersects_first(ranker))
+	if ((!compiled->needs_clause && ranker->bar <= 0) || intersects_first(ranker))
 		supply_by_condition(ranker, compiled->root);
 	else if (ranker->filter_is_rarer)
 		supply_by_condition(ranker, ranker->bar > 0 ? compiled->rest : compiled->root);

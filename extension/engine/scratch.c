@@ -21,9 +21,6 @@ static char **arrays;
 static Size narrays;
 static Size capacity;
 
-static int32 sums[STRETCH_DOCS];
-static bool sums_in_use; /* or left so by an error */
-
 void *
 scratch_take(void)
 {
@@ -46,19 +43,4 @@ uint64 *
 scratch_take_bits(Stretch stretch)
 {
 	return memset(scratch_take(), 0, stretch_words(stretch) * sizeof(uint64));
-}
-
-int32 *
-scratch_take_sums(void)
-{
-	if (unlikely(sums_in_use))
-		memset(sums, 0, sizeof(sums));
-	sums_in_use = true;
-	return sums;
-}
-
-void
-scratch_sums_are_zero(void)
-{
-	sums_in_use = false;
 }

@@ -38,8 +38,4 @@ extern uint64 *scratch_take_bits(Stretch stretch);
 /* How many arrays are taken. Setting it back to an earlier value returns those taken since. */
 extern int scratch_taken;
 
-/* A number for each document of a stretch, all zero. Say so once they are zero again. */
-extern int32 *scratch_take_sums(void);
-extern void scratch_sums_are_zero(void);
-
 #endif

@@ -1,7 +1,6 @@
 /*
  * search.h
- *		Asks one question of several segments: which rows, the best rows, how many, how many of
- *each.
+ *		Asks one question of several segments: which rows match, and which are best.
  *
  * No call returns with a page in hand. Memory comes from the context that was current at
  * search_create, except for results, which come from the current one.

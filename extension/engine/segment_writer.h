@@ -2,8 +2,8 @@
  * segment_writer.h
  *		Writes a segment in one pass: row addresses, norms and numbers, then terms in order.
  *
- * What can be derived from those, ordinals, buckets and stem maps, it adds by itself. Its memory
- *belongs to the current context.
+ * What can be derived from those, such as ordinals and stem maps, it adds by itself. Its memory
+ * belongs to the current context.
  */
 #ifndef FORAGE_SEGMENT_WRITER_H
 #define FORAGE_SEGMENT_WRITER_H

@@ -3,8 +3,8 @@
  *		How often a word, a phrase or a proximity occurs in some documents of one column.
  *
  * Positions are read for many documents at once. A phrase of words goes from its rarest word on,
- *and each word is read only where the phrase may still be. Anything else goes through span_combine,
- * as in the matcher.
+ * and reads each only where the phrase may still be. Anything else goes through span_combine, as in
+ * the matcher.
  */
 #include "postgres.h"
 

@@ -31,7 +31,8 @@
 #define DEFAULT_BATCH 32
 #define BATCH_GROWTH 8
 
-/* Each batch takes a pass over the matches, so however small work_mem is, they may grow this far.
+/*
+ * Each batch takes a pass over the matches, so however small work_mem is, they may grow this far.
  */
 #define LEAST_BATCH_MEMORY (16 * 1024 * 1024)
 #define HIT_MEMORY (2 * sizeof(Hit) + 2 * sizeof(Property))

@@ -98,7 +98,8 @@ index_for_row_type(Oid type)
 
 	List *indexes = forage_indexes(table, true);
 
-	/* The caches can have an index from before REINDEX CONCURRENTLY swaps them, and one from after.
+	/*
+	 * The caches can have an index from before REINDEX CONCURRENTLY swaps them, and one from after.
 	 */
 	if (list_length(indexes) != 1)
 		indexes = forage_indexes(table, false);

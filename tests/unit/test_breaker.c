@@ -123,8 +123,10 @@ break_plane(void *plane)
 
 		appendStringInfo(&text, " %.*s a%.*s\u0301", length, bytes, length, bytes);
 
-		/* The longest cluster begins with the ligature that folds to 18 characters. Surrogates are
-		 * no characters. */
+		/*
+		 * The longest cluster begins with the ligature that folds to 18 characters. Surrogates are
+		 * no characters.
+		 */
 		for (int i = 0; i < 40 && code >> 11 != 0x1B && character_of(code)->attaches; i++)
 			appendStringInfo(&text, "%s%.*s", i == 0 ? "\uFDFA" : "", length, bytes);
 	}
