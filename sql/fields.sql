@@ -60,7 +60,7 @@ INSERT INTO one VALUES
      '{"Author": {"name": "José Smith"}, "pages": [1, 2.5], "draft": true}'),
     (2, 'Solar power plants', 'pdf/a', '{cafe,NULL}', 20, 0.5, '2024-03-16',
      '{"due": "2024-03-01T10:00:00Z", "labels": ["red wine", "list"], "parts": [{"size": 7}]}'),
-    (3, '', repeat('long', 10000), '{}', 'NaN', NULL, NULL, '{"Author": null}'),
+    (3, '', repeat('long', 7999), '{}', 'NaN', NULL, NULL, '{"Author": null}'),
     (4, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 CREATE INDEX ON one USING forage
     (title, kind forage.keyword_ops, tags forage.keyword_ops, price, ratio, day, more);
@@ -76,7 +76,7 @@ GROUP BY 1 ORDER BY 2;
 RESET enable_seqscan;
 
 SELECT condition FROM unnest(ARRAY[
-    $$kind = 'PDF'$$, $$kind = 'pdf'$$, $$kind = repeat('long', 10000)$$,
+    $$kind = 'PDF'$$, $$kind = 'pdf'$$, $$kind = repeat('long', 7999)$$,
     $$kind = repeat('long', 10001)$$, $$tags && '{cafe,x}'$$, $$tags && '{NULL}'$$,
     $$tags && '{}'$$, $$tags @> '{Café,"New York"}'$$, $$tags @> '{cafe,NULL}'$$, $$tags @> '{}'$$
 ]) AS condition

@@ -46,7 +46,7 @@ SELECT figure('Heap Fetches', $$SELECT count(*) FROM a WHERE a @@@ 'solar'$$) BE
 CREATE TABLE bare AS SELECT id, kind, day FROM a;
 CREATE INDEX ON bare USING forage (kind forage.keyword_ops, day, id);
 SELECT forage.merge('a_search');
-VACUUM a, bare;
+VACUUM (INDEX_CLEANUP ON) a, bare;
 CREATE VIEW blocks AS
 SELECT figure('Shared Hit Blocks', s) AS count
 FROM unnest('{a, bare}'::text[]) t,

@@ -19,7 +19,6 @@ SELECT forage.query('modified:today')::text
 SELECT forage.query('solar AND');
 SELECT forage.query('naïve (solar');
 SELECT forage.query('*lar');
-SELECT forage.query('solar XRANK(cb=1) wind');
 SELECT forage.query(repeat('(', 1000));
 SELECT forage.query(repeat('(', 1000) || 'solar', syntax => 'lenient');
 SELECT forage.query('x', language => 'klingon');

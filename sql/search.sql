@@ -15,9 +15,9 @@ FROM (VALUES (1, 'wiki', 'd.pdf', 'Solar power', 'Panels 🌞 for the <roof>', '
 SELECT id, source, url, title, snippet, round(score::numeric, 3), modified, properties
 FROM forage.search('solar OR panel');
 
--- An administrator's scores are those of the table.
+-- Without re-ranking, an administrator's scores are those of the table.
 SELECT bool_and(s.score = forage.score(i, 'solar OR panel')), count(*)
-FROM forage.search('solar OR panel') s JOIN forage.items_default i USING (id);
+FROM forage.search('solar OR panel', sort => 'id') s JOIN forage.items_default i USING (id);
 
 SELECT array_agg(id) FROM forage.search('solar', max_results => 2, skip => 1);
 SELECT array_agg(id) FROM forage.search('solar', max_results => NULL, skip => NULL);

@@ -27,3 +27,12 @@ SELECT forage.snippet(body, 'w600') FROM long_text;
 -- Its size is bounded whatever the text.
 SELECT forage.snippet(repeat('many words ', 200000) || 'at last', 'last') LIKE '%at <mark>last</mark>';
 SELECT length(forage.snippet(repeat('é', 100000) || repeat('-', 100000) || 'x', 'x')) < 1000;
+
+-- Other tags, offsets, and sentences.
+SELECT forage.snippet('a <solar> panel', 'solar', '[', ']'),
+       forage.snippet('a <solar> panel', forage.query('solar'), '**', '**', escape => false);
+SELECT start, length, substr(body, start, length)
+FROM (VALUES ('Café: solar power ran 北京, solar')) v (body),
+     forage.highlights(body, 'cafe "solar power" run 北京');
+SELECT forage.snippet(repeat('Filler goes here. ', 30) || '"We like e.g. the solar one," she said. '
+                      || repeat('More follows. ', 30), 'solar');

@@ -296,6 +296,7 @@ forage_insert(Relation index, Datum *values, bool *isnull, ItemPointer tid, Rela
 	ColumnValue row[MAX_COLUMNS];
 
 	row_of_datums(&shape->fields, values, isnull, row);
+	fields_require_whole(&shape->fields, row);
 
 	Batch *batch = batch_for(index);
 

@@ -133,6 +133,7 @@ builder_add(Relation index, ItemPointer tid, Datum *values, bool *isnull, bool a
 	ColumnValue row[MAX_COLUMNS];
 
 	row_of_datums(&builder->shape->fields, values, isnull, row);
+	fields_require_whole(&builder->shape->fields, row);
 	MemoryContextSwitchTo(builder->row_context->parent);
 	if (builder->inverter == NULL)
 		builder->inverter = inverter_create(&builder->shape->layout);

@@ -121,8 +121,12 @@ parse_languages(const char *option, Layout *layout)
 {
 	List *names;
 
-	if (!SplitGUCList(pstrdup(option), ',', &names) || list_length(names) > MAX_LANGUAGES)
-		invalid_option("languages", psprintf("Name up to %d, with commas between.", MAX_LANGUAGES));
+	if (!SplitGUCList(pstrdup(option), ',', &names) || list_length(names) > MAX_NAMED_LANGUAGES)
+		invalid_option("languages",
+					   psprintf("Name up to %d, with commas between.", MAX_NAMED_LANGUAGES));
+
+	/* Their words have many forms, and their maps look at no other script. */
+	names = lappend(lappend(names, "arabic"), "hebrew");
 	for (int i = 0; i < list_length(names); i++)
 	{
 		Language *language = language_find(list_nth(names, i));

@@ -311,6 +311,8 @@ compile(const Question *question, Part part)
 		nwords += span_count_words(query->clauses[i].text->span);
 	}
 	compile_root(&compiler, question);
+	for (int i = 0; i < query->nboosts; i++)
+		compiled->boosts[i] = compile_condition(&compiler, query->boosts[i].condition);
 	lookup_release(&compiled->lookup);
 	return compiled;
 }

@@ -51,6 +51,7 @@ typedef struct Compiled
 	MatchNode *rest;   /* what else must hold of a document with a clause, and every required one */
 	bool needs_clause; /* no document matches without one */
 	Postings **words;  /* laid out as the counts of Statistics */
+	MatchNode *boosts[MAX_XRANKS]; /* the documents that each applies to */
 } Compiled;
 
 extern Compiled *compile(const Question *question, Part part);

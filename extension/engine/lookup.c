@@ -105,19 +105,23 @@ find_near(Lookup *lookup, Bytes prefix, const Pattern *pattern)
 	}
 }
 
-/* Whether the key is of a spelling whose plain form has the other stem, and so is found anyway. */
+/*
+ * Whether the other of a pattern's two stems sees to the word that a key names. A spelling is left
+ * to its plain form, and a plain form with both stems to the first.
+ */
 static bool
 is_covered(const Pattern *pattern, int stem, Bytes key, uint32 family_length)
 {
+	bool is_own = key.length == family_length;
+	Bytes word = is_own ? pattern->stems[stem] : bytes_slice(key, family_length + 1, key.length);
 	char plain[MAX_WORD_BYTES];
-	char buffer[MAX_WORD_BYTES];
-	Bytes spelling = {key.data + family_length + 1, key.length - family_length - 1};
+	Stems stems;
 
-	return pattern->nstems > 1 && key.data[family_length] == SPACE_SPELLING &&
-		   spelling.length > 0 && spelling.length <= MAX_WORD_BYTES &&
-		   bytes_equal(
-			   language_stem(pattern->language, breaker_plain_form(spelling, plain), buffer),
-			   pattern->stems[1 - stem]);
+	if (pattern->nstems == 1 || word.length == 0 || word.length > MAX_WORD_BYTES ||
+		(stem == 0 && (is_own || key.data[family_length] != SPACE_SPELLING)))
+		return false;
+	language_stems(pattern->language, breaker_plain_form(word, plain), &stems);
+	return stems_include(&stems, pattern->stems[1 - stem]);
 }
 
 static void
@@ -139,7 +143,8 @@ find_stem(Lookup *lookup, DictionaryCursor *map, int column, const Pattern *patt
 		}
 		cursor_next(map);
 	}
-	if (stem_word_list(&lookup->terms, pattern->language, family, &list))
+	if (!is_covered(pattern, stem, family, family.length) &&
+		stem_word_list(&lookup->terms, pattern->language, family, &list))
 		list_set_add(&lookup->found, list);
 	for (; cursor_is_within(map, family) && map->key.length > family.length; cursor_next(map))
 	{

@@ -16,6 +16,7 @@
 
 #include "miscadmin.h"
 
+#include "engine/boosts.h"
 #include "engine/clause.h"
 #include "engine/rank.h"
 
@@ -404,4 +405,6 @@ rank_documents(Compiled *compiled, const Scorer *scorer, const uint32 *docs, uin
 		if (clause.text->ncolumns > 0)
 			clause_add(&clause, false, 0, &candidates);
 	}
+	if (scorer->query->nboosts > 0)
+		boost_documents(compiled, scorer, docs, n, scores);
 }

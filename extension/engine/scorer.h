@@ -11,21 +11,42 @@
 
 #include "query/matcher.h"
 
+/* Of the scores that a boost depends on. */
+typedef struct Spread
+{
+	double least;
+	double greatest;
+	double mean;
+	double variance;
+} Spread;
+
 typedef struct Statistics
 {
 	uint64 ndocs;
 	uint64 total_length[MAX_COLUMNS];
 	uint64 with_words[MAX_COLUMNS];
 	int ncolumns;
-	int nwords;		/* in the query's clauses, in order, depth first */
-	uint64 *counts; /* documents, for each of those words and each column */
+	int nwords;		 /* in the query's clauses, in order, depth first */
+	uint64 *counts;	 /* documents, for each of those words and each column */
+	Spread *spreads; /* for each boost */
 } Statistics;
+
+/* A boost is the constant, and the slope times what the clauses score above the least. */
+typedef struct Lift
+{
+	double constant;
+	double slope;
+	double least;
+} Lift;
 
 typedef struct Scorer
 {
 	const BoundQuery *query;
-	double unit;	/* what a score of 1 stands for */
-	float *weights; /* for each clause, the score that it approaches */
+	double unit;		/* what a score of 1 stands for */
+	double clause_unit; /* the same for the sum of the clauses; smaller if there are boosts */
+	float *weights;		/* for each clause, the sum that it approaches */
+	Lift *lifts;		/* for each boost */
+	double floor;		/* added to every score, so that no boost makes one negative */
 	float column_weights[MAX_COLUMNS];
 	float average_lengths[MAX_COLUMNS];
 	float *factors[MAX_COLUMNS]; /* by norm; NULL where no clause looks */
@@ -39,6 +60,13 @@ extern Statistics *statistics_create(const BoundQuery *query, int ncolumns);
 /* Without weights, every column weighs 1. */
 extern Scorer *scorer_create(const BoundQuery *query, const Statistics *statistics,
 							 const float *column_weights);
+
+/* The score for a sum of clauses, given a bit for each boost that applies. */
+extern int32 scorer_boost(const Scorer *scorer, int32 sum, uint32 applying);
+extern double lift_value(const Lift *lift, double unboosted);
+
+/* What one clause adds to that sum, in the row that the matcher has read. */
+extern int32 scorer_score_clause(const Scorer *scorer, Matcher *matcher, int clause);
 
 /* The score of the row that the matcher has read. */
 extern int32 scorer_score_row(const Scorer *scorer, Matcher *matcher);

@@ -265,7 +265,7 @@ add_best(Search *search, int part, const Scorer *scorer, const Order *order, Siz
 	best_begin(&best, order, compiled, k, search->after[part]);
 	if (count == k && (*hits)[k - 1].keys[0].term.length == 0)
 		best_raise_bar(&best, &(*hits)[k - 1].keys[0]);
-	if (first->column == SORT_BY_SCORE && first->descending)
+	if (first->column == SORT_BY_SCORE && first->descending && scorer->query->nboosts == 0)
 		rank_best(compiled, scorer, &best, &search->work);
 	else
 		sort_best(search, scorer, &best);

@@ -14,7 +14,8 @@
 #include "text/language.h"
 
 #define MAX_SEGMENT_DOCS (1U << 30)
-#define MAX_LANGUAGES 8
+#define MAX_NAMED_LANGUAGES 8
+#define MAX_LANGUAGES (MAX_NAMED_LANGUAGES + 2) /* with Arabic and Hebrew */
 
 /* The documents in which a column is NULL have this term. */
 #define SPACE_NULL '\1'

@@ -143,30 +143,44 @@ add_entry(Entries *entries, Bytes head, Bytes tail)
 }
 
 static void
+stem_word(Entries *entries, Language *language, Bytes key)
+{
+	char buffers[2][MAX_STEM_KEY];
+	Bytes term = bytes_slice(key, 1, key.length);
+	Bytes word = bytes_slice(key, 2, key.length);
+	Stems stems;
+
+	if (key_space(key) == SPACE_WORD)
+	{
+		language_stems(language, word, &stems);
+		for (int i = bytes_equal(stems.items[0], word); i < stems.count; i++)
+			add_entry(entries, stem_key(key_column(key), stems.items[i], buffers[0]), term);
+		return;
+	}
+
+	/* A spelling's postings are among its plain form's, so it may have nothing to add. */
+	Bytes stem = language_stem(language, word, buffers[0]);
+
+	language_stems(language, breaker_plain_form(word, buffers[1]), &stems);
+	if (!stems_include(&stems, stem))
+		add_entry(entries, stem_key(key_column(key), stem, buffers[1]), term);
+}
+
+static void
 stem_words(Entries *entries, DictionaryCursor *cursor, Language *language, int column, char space)
 {
-	Bytes prefix = key_make(column, space, (Bytes){0}, (Bytes){0});
+	Script script = language_script(language);
+	Bytes first = key_make(column, space, (Bytes){0}, (Bytes){(char *) &script.first, 1});
 
-	for (cursor_seek(cursor, prefix); cursor_is_within(cursor, prefix); cursor_next(cursor))
+	for (cursor_seek(cursor, first); cursor_is_within(cursor, bytes_slice(first, 0, 2));
+		 cursor_next(cursor))
 	{
-		char buffers[3][MAX_STEM_KEY];
-		Bytes word = {cursor->key.data + 2, cursor->key.length - 2};
-
 		CHECK_FOR_INTERRUPTS();
-		if (word.length == 0 || word.length > MAX_WORD_BYTES)
+		if (cursor->key.length == 2 || cursor->key.length > MAX_WORD_BYTES + 2)
 			report_damage(cursor->dictionary->source->name, "A word has an impossible length.");
-
-		Bytes stem = language_stem(language, word, buffers[0]);
-
-		/* A spelling's postings are among its plain form's, so it may have nothing to add. */
-		Bytes implied =
-			space == SPACE_WORD
-				? word
-				: language_stem(language, breaker_plain_form(word, buffers[1]), buffers[2]);
-
-		if (!bytes_equal(stem, implied))
-			add_entry(entries, stem_key(column, stem, buffers[1]),
-					  (Bytes){cursor->key.data + 1, cursor->key.length - 1});
+		if ((uint8) cursor->key.data[2] > script.last)
+			return;
+		stem_word(entries, language, cursor->key);
 	}
 }
 
@@ -322,11 +336,17 @@ stems_write(SegmentWriter *segment_writer, Segment *segment, Language *language,
 	MapWriter writer = {.segment_writer = segment_writer, .language = language, .segment = segment};
 	Dictionary **maps = palloc(nparts * sizeof(Dictionary *));
 	DictionaryUnion all;
+	uint64 nkeys = 0;
 	Bytes key;
 
 	for (int i = 0; i < nparts; i++)
+	{
 		maps[i] = stems_of_segment(parts[i].segment, language);
+		nkeys += maps[i]->header.nkeys;
+	}
 	writer.dictionary = dictionary_writer_create(segment_writer->sink);
+	if (nkeys == 0)
+		return dictionary_finish(writer.dictionary);
 	if (segment != NULL)
 		cursor_open(&writer.terms, &segment->terms);
 	for (union_open(&all, maps, nparts); union_next(&all, &key);)

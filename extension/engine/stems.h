@@ -2,8 +2,8 @@
  * stems.h
  *		Stem maps: which of a segment's words have a given stem.
  *
- * A map is a dictionary with a key for each word: the column, the stem, a zero byte, and the word's
- * term. A word that is its own stem goes without saying.
+ * A map is a dictionary with a key for each stem of each word: the column, the stem, a zero byte,
+ * and the word's term. A word that is its own stem goes without saying.
  *
  * Where a stem has several words and enough postings, its first key has their united list, without
  * positions. That key ends at the zero byte. If one word has nearly all the postings, the list is

@@ -19,6 +19,7 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
+#include "planner/explain_score.h"
 #include "planner/statement.h"
 #include "planner/tables.h"
 #include "planner/trace.h"
@@ -195,12 +196,22 @@ score_of(const CallSite *site)
 	return Float8GetDatum(scorer_score_row(site->scorer, site->matcher) * site->scorer->unit);
 }
 
+static Datum
+explanation_of(const CallSite *site)
+{
+	return explain_score(site->scorer, site->matcher, &site->fields);
+}
+
 PG_FUNCTION_INFO_V1(forage_row_matches_text);
 PG_FUNCTION_INFO_V1(forage_row_matches_kql);
 PG_FUNCTION_INFO_V1(forage_score_row_text);
 PG_FUNCTION_INFO_V1(forage_score_row_kql);
 PG_FUNCTION_INFO_V1(forage_score_column_text);
 PG_FUNCTION_INFO_V1(forage_score_column_kql);
+PG_FUNCTION_INFO_V1(forage_explain_score_row_text);
+PG_FUNCTION_INFO_V1(forage_explain_score_row_kql);
+PG_FUNCTION_INFO_V1(forage_explain_score_column_text);
+PG_FUNCTION_INFO_V1(forage_explain_score_column_kql);
 
 Datum
 forage_row_matches_text(PG_FUNCTION_ARGS)
@@ -236,4 +247,28 @@ Datum
 forage_score_column_kql(PG_FUNCTION_ARGS)
 {
 	return score_of(read_column(fcinfo, false));
+}
+
+Datum
+forage_explain_score_row_text(PG_FUNCTION_ARGS)
+{
+	return explanation_of(read_row(fcinfo, true, true));
+}
+
+Datum
+forage_explain_score_row_kql(PG_FUNCTION_ARGS)
+{
+	return explanation_of(read_row(fcinfo, false, true));
+}
+
+Datum
+forage_explain_score_column_text(PG_FUNCTION_ARGS)
+{
+	return explanation_of(read_column(fcinfo, true));
+}
+
+Datum
+forage_explain_score_column_kql(PG_FUNCTION_ARGS)
+{
+	return explanation_of(read_column(fcinfo, false));
 }

@@ -62,8 +62,8 @@ take_score(Offer *offer, Node *expression)
 
 	if (offer->score != NULL)
 		return equal(offer->score, expression);
-	if (!score_call_parse(expression, &call) || contain_var_clause(call.query) ||
-		contain_volatile_functions(call.query))
+	if (!score_call_parse(expression, &call) || exprType(expression) != FLOAT8OID ||
+		contain_var_clause(call.query) || contain_volatile_functions(call.query))
 		return false;
 	offer->score_column = column_of_expression(offer->index, call.value, KIND(COLUMN_WORDS));
 	never_null = offer->score_column == ALL_COLUMNS;
@@ -96,7 +96,7 @@ find_score(Node *node, Offer *offer)
 
 	if (node == NULL)
 		return false;
-	if (score_call_parse(node, &call))
+	if (score_call_parse(node, &call) && exprType(node) == FLOAT8OID)
 		return take_score(offer, translate_to_child(offer->root, node, offer->index->rel));
 	return expression_tree_walker(node, find_score, offer);
 }

@@ -11,6 +11,7 @@
 #include "utils/snapmgr.h"
 
 #include "access/handler.h"
+#include "engine/boosts.h"
 #include "planner/statement.h"
 
 /* What a statement has fixed of one index. */
@@ -155,6 +156,27 @@ gather_statistics(Statement *statement, Relation index, Fixed *fixed, const Boun
 	MemoryContextDelete(work);
 }
 
+static void
+gather_spreads(Statement *statement, Relation index, Statistics *statistics,
+			   const BoundQuery *query, int column)
+{
+	Sample *sample = sample_begin(
+		query, statistics, column == ALL_COLUMNS ? fixed_for(statement, index)->weights : NULL);
+	ListCell *cell;
+
+	if (sample == NULL)
+		return;
+	foreach (cell, leaf_indexes(index, AccessShareLock))
+	{
+		Relation leaf = index_open(lfirst_oid(cell), AccessShareLock);
+		View *view = statement_view(statement, leaf);
+
+		sample_add(sample, view->parts, view->nparts);
+		index_close(leaf, NoLock);
+	}
+	sample_finish(sample, statistics);
+}
+
 static const Statistics *
 shared_statistics(Statement *statement, Relation index, int column, const Kql *query,
 				  const BoundQuery *bound)
@@ -173,6 +195,7 @@ shared_statistics(Statement *statement, Relation index, int column, const Kql *q
 	fixed->query = NULL;
 	fixed->statistics = statistics_create(bound, shape_of(index)->fields.count);
 	gather_statistics(statement, index, fixed, bound);
+	gather_spreads(statement, index, fixed->statistics, bound, column);
 	fixed->query = kql_copy(query);
 	fixed->column = column;
 	MemoryContextSwitchTo(previous);
@@ -184,11 +207,13 @@ statement_scorer(Statement *statement, Oid index_id, int column, const Kql *quer
 {
 	Relation index = index_open(index_id, search != NULL ? NoLock : AccessShareLock);
 	const Fields *fields = &shape_of(index)->fields;
-	const BoundQuery *bound =
-		search != NULL ? search->question.query : kql_bind(query, fields, column);
+
+	/* Boosts depend on the query's own matches, and a search may ask for others. */
+	bool is_own = search != NULL && search->question.query->nboosts == 0;
+	const BoundQuery *bound = is_own ? search->question.query : kql_bind(query, fields, column);
 	const Statistics *statistics;
 
-	if (search != NULL)
+	if (is_own)
 	{
 		Statistics *own = statistics_create(bound, fields->count);
 

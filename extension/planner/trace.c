@@ -242,7 +242,7 @@ forage_score_support(PG_FUNCTION_ARGS)
 	Const *column = makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
 							  Int32GetDatum(call.column + 1), false, true);
 
-	PG_RETURN_POINTER(makeFuncExpr(traced_form(original->funcid), FLOAT8OID,
+	PG_RETURN_POINTER(makeFuncExpr(traced_form(original->funcid), original->funcresulttype,
 								   list_make4(call.value, call.query, index, column), InvalidOid,
 								   original->inputcollid, TRACED));
 }

@@ -23,6 +23,8 @@ typedef struct Binder
 	Target free_text;
 	Breaker *breaker; /* made on first use */
 	Clauses clauses;
+	int nboosts;
+	Boost *boosts;
 	const Tree *misfit; /* the first part of the current restriction that does not fit */
 } Binder;
 
@@ -282,6 +284,21 @@ bind_children(Binder *binder, ConditionKind kind, const Tree *tree, const Target
 }
 
 static Condition *
+bind_xrank(Binder *binder, const Tree *tree, const Target *target, double weight)
+{
+	Condition *parts[2] = {bind_tree(binder, tree->first, target, weight)};
+
+	parts[1] = bind_tree(binder, tree->last, target, 0);
+	if (weight == 0 || parts[0] == NULL || parts[1] == NULL)
+		return parts[0];
+	if (binder->boosts == NULL)
+		binder->boosts = palloc(MAX_XRANKS * sizeof(Boost));
+	binder->boosts[binder->nboosts++] =
+		(Boost){condition_join(CONDITION_AND, parts, 2), *tree->xrank};
+	return parts[0];
+}
+
+static Condition *
 bind_tree(Binder *binder, const Tree *tree, const Target *target, double weight)
 {
 	Condition *condition;
@@ -303,6 +320,8 @@ bind_tree(Binder *binder, const Tree *tree, const Target *target, double weight)
 		case TREE_NOT:
 			condition = bind_tree(binder, tree->first, target, 0);
 			return condition != NULL ? condition_not(condition) : NULL;
+		case TREE_XRANK:
+			return bind_xrank(binder, tree, target, weight);
 		case TREE_ALL:
 		case TREE_ANY:
 			return bind_sequence(binder, tree, target, weight);
@@ -353,6 +372,7 @@ query_bind(ParsedQuery query, const Schema *schema, int column)
 	}
 	if (binder.breaker != NULL)
 		pfree(binder.breaker);
-	*bound = (BoundQuery){condition, binder.clauses.count, binder.clauses.items};
+	*bound = (BoundQuery){condition, binder.clauses.count, binder.clauses.items, binder.nboosts,
+						  binder.boosts};
 	return bound;
 }

@@ -8,6 +8,7 @@
 #define FORAGE_CONDITION_H
 
 #include "query/row.h"
+#include "query/xrank.h"
 #include "text/language.h"
 
 typedef enum PatternKind
@@ -15,7 +16,7 @@ typedef enum PatternKind
 	PATTERN_EXACT,	/* the plain form is the text */
 	PATTERN_PREFIX, /* the plain form begins with the text */
 	PATTERN_FUZZY,	/* the plain form is within so many edits of the text */
-	PATTERN_STEM	/* the stem of the plain form, or of the spelling, is one of the stems */
+	PATTERN_STEM	/* a stem of the plain form, or that of the spelling, is one of the stems */
 } PatternKind;
 
 /* A set of words. */
@@ -81,11 +82,20 @@ typedef struct Clause
 	float weight;	 /* above zero */
 } Clause;
 
+/* What XRANK adds to the score of the rows that meet a condition. */
+typedef struct Boost
+{
+	Condition *condition;
+	Xrank xrank;
+} Boost;
+
 typedef struct BoundQuery
 {
 	Condition *condition;
 	int nclauses;
 	Clause *clauses; /* the positive text of the query, in its order */
+	int nboosts;
+	Boost *boosts;
 } BoundQuery;
 
 /* A zeroed node, with room for its children. */

@@ -139,7 +139,7 @@ read_word(Finder *finder, const Token *token, uint32 position)
 uint32
 finder_read_text(Finder *finder, Breaker *breaker, Bytes text, bool locate)
 {
-	const bool *initials = finder->lexicon->initials;
+	const uint32 *beginnings = finder->lexicon->beginnings;
 	const Token *tokens;
 	uint32 length = 0;
 
@@ -154,7 +154,8 @@ finder_read_text(Finder *finder, Breaker *breaker, Bytes text, bool locate)
 		for (int i = 0; i < count; i++)
 		{
 			hopeful[nhopeful] = i;
-			nhopeful += initials[(uint8) tokens[i].plain[0]];
+			nhopeful +=
+				(beginnings[(uint8) tokens[i].plain[0]] & beginning_bit(tokens[i].plain[1])) != 0;
 		}
 		for (int i = 0; i < nhopeful; i++)
 			read_word(finder, &tokens[hopeful[i]], length + hopeful[i]);

@@ -283,6 +283,22 @@ read_distance(Lexer *lexer)
 	lexer->offset = Min(at + 1, lexer->text.length);
 }
 
+/* Reads the parentheses after XRANK. Without them, it has no parameters. */
+static void
+read_parameters(Lexer *lexer)
+{
+	uint32 start = lexer->offset + (byte_at(lexer, lexer->offset) == ' ');
+	uint32 end = start;
+
+	while (byte_at(lexer, end) != ')' && byte_at(lexer, end) != 0)
+		end++;
+	lexer->current.text.length = 0;
+	if (byte_at(lexer, start) != '(' || byte_at(lexer, end) != ')')
+		return;
+	lexer->current.text = bytes_slice(lexer->text, start + 1, end);
+	lexer->offset = end + 1;
+}
+
 /* Reads a term or an opening parenthesis, or just the name and the comparison before one. */
 static bool
 read_operand(Lexer *lexer)
@@ -352,6 +368,8 @@ lexer_advance(Lexer *lexer)
 		read_operand(lexer);
 	if (lexeme->kind == LEXEME_NEAR || lexeme->kind == LEXEME_ONEAR)
 		read_distance(lexer);
+	if (lexeme->kind == LEXEME_XRANK)
+		read_parameters(lexer);
 	if (lexer->error != NULL)
 		lexeme->kind = LEXEME_END;
 }

@@ -32,7 +32,7 @@ typedef struct Lexeme
 	char sign;			   /* TERM, OPEN: '+', '-' or 0 */
 	Bytes name;			   /* TERM, OPEN: of a restriction; else empty */
 	Comparison comparison; /* with a name */
-	Bytes text;			   /* TERM: without quotes and suffixes */
+	Bytes text;			   /* TERM: without quotes and suffixes. XRANK: its parameters */
 	Form form;			   /* TERM */
 	uint32 weight;		   /* TERM, CLOSE */
 	int distance;		   /* NEAR, ONEAR */

@@ -62,14 +62,7 @@ hash_token(Bytes word)
 
 #define SH_PREFIX keys
 #define SH_ELEMENT_TYPE KeyEntry
-#define SH_KEY_TYPE Bytes
-#define SH_KEY key
-#define SH_HASH_KEY(table, key) hash_bytes((const uint8 *) (key).data, (key).length)
-#define SH_EQUAL(table, a, b) bytes_equal(a, b)
-#define SH_SCOPE static inline
-#define SH_DECLARE
-#define SH_DEFINE
-#include "lib/simplehash.h"
+#include "query/bytes_hash.h"
 
 #define SH_PREFIX memo
 #define SH_ELEMENT_TYPE MemoEntry
@@ -126,12 +119,8 @@ add_stems(Lexicon *lexicon, const Pattern *pattern, int number)
 	for (int i = 0; i < pattern->nstems; i++)
 	{
 		enlist(members_of(lexicon, pattern->stems[i]), pattern, number);
-		lexicon->initials[(uint8) pattern->stems[i].data[0]] = true;
+		language_mark_beginnings(pattern->language, pattern->stems[i], lexicon->beginnings);
 	}
-
-	int first_doubtful = language_keeps_initials(pattern->language) ? 0x80 : 0;
-
-	memset(lexicon->initials + first_doubtful, true, sizeof(lexicon->initials) - first_doubtful);
 }
 
 int
@@ -148,7 +137,7 @@ lexicon_add(Lexicon *lexicon, const Pattern *pattern)
 	else
 	{
 		enlist(members, pattern, number);
-		lexicon->initials[(uint8) pattern->text.data[0]] = true;
+		lexicon->beginnings[(uint8) pattern->text.data[0]] = PG_UINT32_MAX;
 	}
 	lexicon->has_exact |= pattern->kind == PATTERN_EXACT;
 	if (pattern->kind == PATTERN_PREFIX)
@@ -156,7 +145,7 @@ lexicon_add(Lexicon *lexicon, const Pattern *pattern)
 	if (pattern->kind == PATTERN_FUZZY)
 	{
 		enlist(&lexicon->fuzzy, pattern, number);
-		memset(lexicon->initials, true, sizeof(lexicon->initials));
+		memset(lexicon->beginnings, 0xFF, sizeof(lexicon->beginnings));
 	}
 	return lexicon->npatterns++;
 }
@@ -194,9 +183,11 @@ work_out(Lexicon *lexicon, const Token *token)
 	for (const Member *member = lexicon->languages; member != NULL; member = member->next)
 	{
 		Language *language = member->pattern->language;
+		Stems stems;
 
-		count =
-			collect(lexicon, count, language_stem(language, plain, buffer), PATTERN_STEM, language);
+		language_stems(language, plain, &stems);
+		for (int i = 0; i < stems.count; i++)
+			count = collect(lexicon, count, stems.items[i], PATTERN_STEM, language);
 		if (token->spelling != NULL)
 			count = collect(lexicon, count, language_stem(language, token_spelling(token), buffer),
 							PATTERN_STEM, language);

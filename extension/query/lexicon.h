@@ -9,7 +9,7 @@
 
 typedef struct Lexicon
 {
-	bool initials[256]; /* false for the first bytes of plain forms that no pattern has */
+	uint32 beginnings[256]; /* of the plain forms that a pattern may have; see language.h */
 	MemoryContext context;
 	int npatterns;
 	struct keys_hash *keys; /* by a pattern's text, or by its stems */

@@ -46,6 +46,8 @@ struct Matcher
 	ColumnKind kinds[MAX_COLUMNS];
 	uint32 columns; /* those that the query uses */
 	Node *root;
+	int nboosts;
+	Node *boosts[MAX_XRANKS];
 	Node *properties; /* the leaves that are not text */
 	Source words;	  /* and after it, the keys */
 	Breaker *breaker;
@@ -123,6 +125,9 @@ matcher_create(const BoundQuery *query, int ncolumns, const ColumnKind *kinds)
 	matcher->root = add_node(matcher, query->condition, NULL);
 	for (int i = 0; i < query->nclauses; i++)
 		add_node(matcher, query->clauses[i].text, NULL)->clause = i;
+	for (; matcher->nboosts < query->nboosts; matcher->nboosts++)
+		matcher->boosts[matcher->nboosts] =
+			add_node(matcher, query->boosts[matcher->nboosts].condition, NULL);
 	return matcher;
 }
 
@@ -219,12 +224,26 @@ matcher_read(Matcher *matcher, const ColumnValue *row)
 			mark_found(matcher, node);
 }
 
+static bool
+root_holds(const Matcher *matcher, const Node *root)
+{
+	return holds_with(root, root->row == matcher->row ? root->holding : root->idle);
+}
+
 bool
 matcher_matches(Matcher *matcher)
 {
-	const Node *root = matcher->root;
+	return root_holds(matcher, matcher->root);
+}
 
-	return holds_with(root, root->row == matcher->row ? root->holding : root->idle);
+uint32
+matcher_boosts(Matcher *matcher)
+{
+	uint32 holding = 0;
+
+	for (int i = 0; i < matcher->nboosts; i++)
+		holding |= (uint32) root_holds(matcher, matcher->boosts[i]) << i;
+	return holding;
 }
 
 uint32

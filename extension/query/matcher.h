@@ -17,6 +17,9 @@ extern void matcher_read(Matcher *matcher, const ColumnValue *row);
 
 extern bool matcher_matches(Matcher *matcher);
 
+/* A bit for each of the query's boosts whose condition holds. */
+extern uint32 matcher_boosts(Matcher *matcher);
+
 /* How often a clause's span occurs in one of its columns, and how many words that column has. */
 extern uint32 matcher_frequency(Matcher *matcher, int clause, int column);
 extern uint32 matcher_length(Matcher *matcher, int column);

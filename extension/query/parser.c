@@ -2,9 +2,9 @@
  * parser.c
  *		The grammar of KQL, by recursive descent.
  *
- * From the tightest: NOT, ONEAR, NEAR, AND, OR, and terms side by side. A term without words, such
- * as "&", parses to NULL and is left out of whatever holds it. An error ends the lexemes, so the
- * descent unwinds by itself and lenient syntax can start again.
+ * From the tightest: NOT, ONEAR, NEAR, XRANK, AND, OR, and terms side by side. A term without
+ *words, such as "&", parses to NULL and is left out of whatever holds it. An error ends the
+ *lexemes, so the descent unwinds by itself and lenient syntax can start again.
  */
 #include "postgres.h"
 
@@ -15,6 +15,8 @@
 #include "query/values.h"
 #include "text/characters.h"
 
+#define MAX_WORD_IDEOGRAPHS 4 /* a longer run of Chinese or Japanese is seldom one word */
+
 typedef struct Parser
 {
 	Lexer lexer;
@@ -24,9 +26,12 @@ typedef struct Parser
 	bool saw_operator;
 	int words;	 /* and values, so far */
 	int nesting; /* open parentheses and NOTs */
+	int xranks;
+	bool is_cut;
 } Parser;
 
 static Tree *parse_sequence(Parser *parser);
+static Tree *parse_plain(Parser *parser, Bytes text);
 
 static void
 fail(Parser *parser, uint32 offset, const char *error)
@@ -47,6 +52,14 @@ check_depth(Parser *parser, int depth)
 {
 	check_limit(parser, depth <= MAX_QUERY_DEPTH,
 				"A query may nest at most " CppAsString2(MAX_QUERY_DEPTH) " levels.");
+}
+
+static void
+check_words(Parser *parser)
+{
+	check_limit(
+		parser, parser->words <= MAX_QUERY_WORDS && !parser->is_cut,
+		"A query may have at most " CppAsString2(MAX_QUERY_WORDS) " words, synonyms included.");
 }
 
 static bool
@@ -101,15 +114,18 @@ simplest_kind(const Tree *group)
 	return group->kind == TREE_ALL ? TREE_AND : TREE_OR;
 }
 
-/* Drops a group's noise words if it has other words, and flattens it. */
+/* Applies the thesaurus to a group, drops its noise words if it has others, and flattens it. */
 static Tree *
-finish_group(Tree *group)
+finish_group(Parser *parser, Tree *group, bool side_by_side)
 {
+	parser->is_cut |=
+		!glossary_expand(parser->options->glossary, group, side_by_side, &parser->words);
+
 	Tree *child = group->first;
 	Tree *result = tree_create(simplest_kind(group));
 	bool flattens = result->kind == TREE_AND || result->kind == TREE_OR;
 
-	result->is_noise = true;
+	result->is_noise = result->is_expanded = true;
 	for (const Tree *one = child; one != NULL; one = one->next)
 	{
 		result->has_words |= one->has_words;
@@ -142,7 +158,7 @@ mark_noise(const Parser *parser, Tree *tree)
 	Form form = tree->form;
 
 	tree->is_noise = tree->kind == TREE_WORD && !form.quoted && !form.prefix && form.edits == 0 &&
-					 language_is_noise(parser->options->language, tree->text);
+					 glossary_is_noise(parser->options->glossary, tree->text);
 	tree->has_words = !tree->is_noise;
 }
 
@@ -174,6 +190,30 @@ restrict_to_field(Parser *parser, const Lexeme *lexeme, Tree *values)
 	return field;
 }
 
+static bool
+is_ideograph(Bytes word)
+{
+	uint32 offset = 0;
+
+	return IS_HIGHBIT_SET(word.data[0]) &&
+		   character_of(character_read(word, &offset))->kind == CLASS_IDEOGRAPH;
+}
+
+/* Whether the current term is a question that someone typed in a script without spaces. */
+static bool
+is_sentence(const Parser *parser, const Tree *phrase)
+{
+	const Lexeme *term = &parser->lexer.current;
+	int count = 0;
+
+	if (!parser->match_any || !parser->lexer.lenient || term->sign != 0 || term->form.quoted ||
+		term->form.prefix || term->form.edits > 0)
+		return false;
+	for (const Tree *word = phrase->first; word != NULL; word = word->next)
+		count += is_ideograph(word->text);
+	return count > MAX_WORD_IDEOGRAPHS;
+}
+
 static Tree *
 parse_term(Parser *parser)
 {
@@ -194,10 +234,15 @@ parse_term(Parser *parser)
 	{
 		check_stars(parser, term);
 		mark_noise(parser, tree);
+		if (is_sentence(parser, tree))
+		{
+			tree = weigh(parse_plain(parser, term->text), term->weight);
+			lexer_advance(&parser->lexer);
+			return tree;
+		}
 	}
 	parser->words += tree != NULL ? Max(tree->nchildren, 1) : 0;
-	check_limit(parser, parser->words <= MAX_QUERY_WORDS,
-				"A query may have at most " CppAsString2(MAX_QUERY_WORDS) " words.");
+	check_words(parser);
 	tree = restrict_to_field(parser, term, weigh(tree, term->weight));
 	lexer_advance(&parser->lexer);
 	return tree;
@@ -273,7 +318,7 @@ parse_list(Parser *parser)
 		fail(parser, current->start, "A list holds only words and phrases.");
 	parser->lexer.in_list = false;
 
-	Tree *tree = close_group(parser, finish_group(&list), start);
+	Tree *tree = close_group(parser, finish_group(parser, &list, false), start);
 
 	return kind == LEXEME_NONE ? wrap(TREE_NOT, tree) : tree;
 }
@@ -303,10 +348,6 @@ parse_operand(Parser *parser)
 			tree = wrap(TREE_NOT, parse_operand(parser));
 			parser->nesting--;
 			return tree;
-		case LEXEME_XRANK:
-			lexer_fail(&parser->lexer, ERRCODE_FEATURE_NOT_SUPPORTED, current->start,
-					   "XRANK is not supported.");
-			return NULL;
 		default:
 			fail(parser, current->start, "A word, a phrase or a parenthesis is missing here.");
 			return NULL;
@@ -338,11 +379,40 @@ parse_proximity(Parser *parser, LexemeKind kind)
 	return left;
 }
 
+/* A chain of them boosts its first operand. */
+static Tree *
+parse_xrank(Parser *parser)
+{
+	Tree *left = parse_proximity(parser, LEXEME_NEAR);
+
+	while (parser->lexer.current.kind == LEXEME_XRANK)
+	{
+		Tree *tree = tree_create(TREE_XRANK);
+		Xrank *xrank = palloc(sizeof(Xrank));
+		const char *error = xrank_read(parser->lexer.current.text, xrank);
+		uint32 start = parser->lexer.current.start;
+		int count = ++parser->xranks;
+
+		if (error != NULL || parser->lexer.in_field)
+			fail(parser, start, error ? error : "XRANK may not stand inside a restriction.");
+		check_limit(parser, count <= MAX_XRANKS,
+					"A query may have XRANK at most " CppAsString2(MAX_XRANKS) " times.");
+		consume(parser, LEXEME_XRANK);
+		tree->xrank = xrank;
+		tree->has_words = left != NULL && (left->has_words || left->is_noise);
+		tree_add(tree, left);
+		tree_add(tree, parse_proximity(parser, LEXEME_NEAR));
+		if (parser->xranks > count)
+			fail(parser, start, "What follows XRANK may not have another inside.");
+		left = tree->nchildren == 2 ? tree : left;
+	}
+	return left;
+}
+
 static Tree *
 parse_logic(Parser *parser, LexemeKind kind)
 {
-	Tree *operand =
-		kind == LEXEME_OR ? parse_logic(parser, LEXEME_AND) : parse_proximity(parser, LEXEME_NEAR);
+	Tree *operand = kind == LEXEME_OR ? parse_logic(parser, LEXEME_AND) : parse_xrank(parser);
 
 	if (parser->lexer.current.kind != kind)
 		return operand;
@@ -351,9 +421,8 @@ parse_logic(Parser *parser, LexemeKind kind)
 
 	tree_add(&group, operand);
 	while (consume(parser, kind))
-		tree_add(&group, kind == LEXEME_OR ? parse_logic(parser, LEXEME_AND)
-										   : parse_proximity(parser, LEXEME_NEAR));
-	return finish_group(&group);
+		tree_add(&group, kind == LEXEME_OR ? parse_logic(parser, LEXEME_AND) : parse_xrank(parser));
+	return finish_group(parser, &group, false);
 }
 
 static Tree *
@@ -369,7 +438,7 @@ parse_sequence(Parser *parser)
 
 		tree_add(&group, required ? wrap(TREE_MUST, tree) : tree);
 	}
-	return finish_group(&group);
+	return finish_group(parser, &group, true);
 }
 
 static Tree *
@@ -377,7 +446,7 @@ parse_kql(Parser *parser, Bytes text, bool match_any)
 {
 	parser->lexer = (Lexer){.text = text, .lenient = parser->options->syntax != SYNTAX_STRICT};
 	parser->match_any = match_any;
-	parser->words = 0;
+	parser->words = parser->xranks = 0;
 	check_limit(parser, text.length <= MAX_QUERY_BYTES, "A query may have at most 1 MB.");
 	lexer_advance(&parser->lexer);
 
@@ -386,18 +455,10 @@ parse_kql(Parser *parser, Bytes text, bool match_any)
 	if (parser->lexer.current.kind == LEXEME_CLOSE)
 		fail(parser, parser->lexer.current.start, "This parenthesis was never opened.");
 	check_depth(parser, tree != NULL ? tree->depth : 0);
+	check_words(parser);
 
 	/* Any operator makes terms side by side mean AND. */
 	return match_any && parser->saw_operator ? parse_kql(parser, text, false) : tree;
-}
-
-static bool
-is_ideograph(const Token *token)
-{
-	uint32 offset = 0;
-
-	return IS_HIGHBIT_SET(token->plain[0]) &&
-		   character_of(character_read(token_plain(token), &offset))->kind == CLASS_IDEOGRAPH;
 }
 
 static Tree *
@@ -440,17 +501,21 @@ parse_plain(Parser *parser, Bytes text)
 	const Token *tokens;
 	int count;
 
-	parser->words = 0;
+	parser->is_cut |= text.length > MAX_QUERY_BYTES;
 	breaker_begin(parser->breaker, bytes_slice(text, 0, clip_text(text, MAX_QUERY_BYTES)));
 	while ((count = breaker_next(parser->breaker, &tokens)) > 0)
 	{
 		for (const Token *token = tokens; token < tokens + count; token++)
 		{
 			Tree *word = tree_of_token(token, (Form){0});
-			bool in_run = is_ideograph(token);
+			bool in_run = is_ideograph(token_plain(token));
 
-			if (++parser->words > MAX_QUERY_WORDS - 2)
-				return finish_group(&group);
+			if (parser->words + (in_run ? 3 : 1) > MAX_QUERY_WORDS)
+			{
+				parser->is_cut = true;
+				return finish_group(parser, &group, true);
+			}
+			parser->words++;
 			mark_noise(parser, word);
 			if (parser->options->syntax == SYNTAX_LENIENT &&
 				lexer_operator(bytes_slice(text, token->start, token->end)) != LEXEME_TERM)
@@ -465,7 +530,7 @@ parse_plain(Parser *parser, Bytes text)
 			run_end = in_run ? token->end : PG_UINT32_MAX;
 		}
 	}
-	return finish_group(&group);
+	return finish_group(parser, &group, true);
 }
 
 static void
@@ -478,8 +543,6 @@ report_error(const Lexer *lexer)
 	ereport(ERROR, errcode(lexer->error_code),
 			lexer->error_code == ERRCODE_SYNTAX_ERROR
 				? errmsg("syntax error in query at position %d", position)
-			: lexer->error_code == ERRCODE_FEATURE_NOT_SUPPORTED
-				? errmsg("unsupported operator in query at position %d", position)
 				: errmsg("query is too large at position %d", position),
 			errdetail("%s", lexer->error),
 			lexer->error_code == ERRCODE_SYNTAX_ERROR
@@ -498,7 +561,11 @@ query_parse(Bytes text, const ParseOptions *options)
 	if (parser.lexer.error != NULL && options->syntax == SYNTAX_STRICT)
 		report_error(&parser.lexer);
 	if (parser.lexer.error != NULL || options->syntax == SYNTAX_PLAIN)
+	{
+		parser.words = parser.is_cut = 0;
 		query.tree = parse_plain(&parser, text);
+		query.is_cut = parser.is_cut;
+	}
 	pfree(parser.breaker);
 	return query;
 }

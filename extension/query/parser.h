@@ -5,7 +5,7 @@
 #ifndef FORAGE_PARSER_H
 #define FORAGE_PARSER_H
 
-#include "query/tree.h"
+#include "query/glossary.h"
 
 typedef enum Syntax
 {
@@ -19,7 +19,8 @@ typedef struct ParseOptions
 	Language *language;
 	Syntax syntax;
 	bool match_any;
-	int64 now; /* for named intervals: microseconds since 2000, in UTC */
+	int64 now;				  /* for named intervals: microseconds since 2000, in UTC */
+	const Glossary *glossary; /* of the language */
 } ParseOptions;
 
 /* The tree may point into the text. */

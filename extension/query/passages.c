@@ -128,8 +128,8 @@ widen(Occurrence window, uint32 size, uint32 length)
 	return (Occurrence){first, first + size - 1};
 }
 
-int
-passages_choose(Hits hits, const BoundQuery *query, uint32 length, Occurrence *passages)
+static int
+choose_words(Hits hits, const BoundQuery *query, uint32 length, Occurrence *passages)
 {
 	passages[0] = (Occurrence){0, Min(length, SNIPPET_WORDS) - 1};
 	if (hits.count == 0 || length <= SNIPPET_WORDS)
@@ -166,4 +166,28 @@ passages_choose(Hits hits, const BoundQuery *query, uint32 length, Occurrence *p
 		return 2;
 	passages[0].last = passages[1].last;
 	return 1;
+}
+
+int
+passages_choose(Hits hits, const BoundQuery *query, uint32 length, Passage *passages)
+{
+	Occurrence chosen[MAX_PASSAGES];
+	int count = choose_words(hits, query, length, chosen);
+
+	for (int p = 0; p < count; p++)
+	{
+		Occurrence words = chosen[p];
+		Occurrence shown = {words.last, words.first}; /* from its first hit to its last */
+		uint32 room = p > 0 ? words.first - chosen[p - 1].last - 2 : words.first;
+
+		for (const Hit *hit = hits.items; hit < hits.items + hits.count; hit++)
+			if (hit->words.last >= words.first && hit->words.first <= words.last)
+				shown = (Occurrence){Min(shown.first, hit->words.first),
+									 Max(shown.last, hit->words.last)};
+		room = Min(room, words.last - Min(shown.last, words.last));
+		passages[p] =
+			(Passage){words, words.first - room,
+					  hits.count > 0 && length > SNIPPET_WORDS ? Max(shown.first, words.first) : 0};
+	}
+	return count;
 }

@@ -26,7 +26,15 @@ typedef struct Hits
 /* The hits in what a finder has read and located. Its spans' owners are the query's clauses. */
 extern Hits hits_collect(const Finder *finder, const BoundQuery *query);
 
+/* Words to show. They may begin anywhere from earliest to latest, and keep their number. */
+typedef struct Passage
+{
+	Occurrence words; /* if no sentence begins there */
+	uint32 earliest;
+	uint32 latest;
+} Passage;
+
 /* Fills in passages, apart and in order, of a text of so many words. Returns their number. */
-extern int passages_choose(Hits hits, const BoundQuery *query, uint32 length, Occurrence *passages);
+extern int passages_choose(Hits hits, const BoundQuery *query, uint32 length, Passage *passages);
 
 #endif

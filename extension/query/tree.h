@@ -7,6 +7,7 @@
 
 #include "lib/stringinfo.h"
 
+#include "query/xrank.h"
 #include "text/language.h"
 
 #define MAX_QUERY_BYTES (1024 * 1024)
@@ -34,7 +35,8 @@ typedef enum TreeKind
 	TREE_MUST, /* a term of those with a plus sign */
 	TREE_WORDS,
 	TREE_NEAR,
-	TREE_ONEAR
+	TREE_ONEAR,
+	TREE_XRANK /* the matches of its first child, boosted where the second matches */
 } TreeKind;
 
 /* In the order that a lexer must try them. */
@@ -65,12 +67,14 @@ typedef struct Tree
 	Bytes today;		   /* VALUE: the date of the query, if it names an interval */
 	Comparison comparison; /* FIELD */
 	int distance;		   /* NEAR, ONEAR */
+	const Xrank *xrank;	   /* XRANK */
 	uint32 weight;
-	int depth;		/* levels below it */
-	bool lenient;	/* FIELD: a value that does not fit is free text */
-	bool is_span;	/* it occurs at positions, so NEAR can take it */
-	bool is_noise;	/* all of it is noise words */
-	bool has_words; /* it asks for free text other than noise */
+	int depth;		  /* levels below it */
+	bool lenient;	  /* FIELD: a value that does not fit is free text */
+	bool is_span;	  /* it occurs at positions, so NEAR can take it */
+	bool is_noise;	  /* all of it is noise words */
+	bool has_words;	  /* it asks for free text other than noise */
+	bool is_expanded; /* the thesaurus has seen it */
 	int nchildren;
 	struct Tree *first; /* child */
 	struct Tree *last;
@@ -80,7 +84,8 @@ typedef struct Tree
 typedef struct ParsedQuery
 {
 	Language *language;
-	Tree *tree; /* NULL matches nothing */
+	Tree *tree;	 /* NULL matches nothing */
+	bool is_cut; /* words past the limits were left out */
 } ParsedQuery;
 
 extern Tree *tree_create(TreeKind kind);

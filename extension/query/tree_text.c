@@ -35,6 +35,7 @@ static const Shape shapes[] = {
 	[TREE_WORDS] = {"words", 2, PG_INT32_MAX},
 	[TREE_NEAR] = {"near", 2, 2},
 	[TREE_ONEAR] = {"onear", 2, 2},
+	[TREE_XRANK] = {"xrank", 2, 2},
 };
 
 typedef struct Reader
@@ -42,6 +43,7 @@ typedef struct Reader
 	Bytes text;
 	uint32 offset;
 	int words; /* and values, so far */
+	int xranks;
 } Reader;
 
 static void
@@ -62,6 +64,12 @@ write_arguments(const Tree *tree, StringInfo output)
 {
 	if (tree->kind == TREE_NEAR || tree->kind == TREE_ONEAR)
 		appendStringInfo(output, " %d", tree->distance);
+	else if (tree->kind == TREE_XRANK)
+	{
+		appendStringInfoString(output, " \"");
+		xrank_write(tree->xrank, output);
+		appendStringInfoChar(output, '"');
+	}
 	else if (tree->kind == TREE_FIELD)
 	{
 		appendStringInfoString(output, tree->lenient ? " lenient" : "");
@@ -230,6 +238,14 @@ read_head(Reader *reader)
 		require(reader, skip(reader, " "), "a distance");
 		tree->distance = read_integer(reader, 0, MAX_DISTANCE);
 	}
+	else if (kind == TREE_XRANK)
+	{
+		Xrank *xrank = palloc(sizeof(Xrank));
+
+		require(reader, xrank_read(read_string(reader), xrank) == NULL, "parameters of XRANK");
+		require(reader, ++reader->xranks <= MAX_XRANKS, "fewer XRANKs");
+		tree->xrank = xrank;
+	}
 	else if (kind == TREE_FIELD)
 	{
 		tree->lenient = skip(reader, " lenient");
@@ -277,7 +293,7 @@ read_tree(Reader *reader, int depth, bool in_field)
 	TreeKind kind = tree->kind;
 
 	if (in_field)
-		require(reader, kind != TREE_WORD && kind != TREE_FIELD, "a value");
+		require(reader, kind != TREE_WORD && kind != TREE_FIELD && kind != TREE_XRANK, "a value");
 	else
 		require(reader, kind != TREE_VALUE, "a field around the value");
 	while (kind != TREE_WORD && !skip(reader, ")"))

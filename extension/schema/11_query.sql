@@ -32,3 +32,19 @@ COMMENT ON TYPE forage.kql IS 'A parsed query, with all that its meaning depends
 COMMENT ON FUNCTION forage.query(text, text, text, text) IS
     'Parses KQL. language defaults to forage.language; match is all or any; syntax is kql, lenient or plain';
 
+
+CREATE FUNCTION forage.explain_query(query forage.kql) RETURNS text
+    AS 'MODULE_PATHNAME', 'forage_explain_query' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION forage.explain_query(
+    query    text,
+    language text DEFAULT NULL,
+    match    text DEFAULT 'all',
+    syntax   text DEFAULT 'lenient'
+) RETURNS text
+    LANGUAGE sql STABLE PARALLEL SAFE
+    RETURN forage.explain_query(forage.query(query, language, match, syntax));
+
+COMMENT ON FUNCTION forage.explain_query(forage.kql) IS
+    'What a query became, and the stems and other terms that it ranks a text by';
+COMMENT ON FUNCTION forage.explain_query(text, text, text, text) IS
+    'Explains what forage.query makes of these arguments';

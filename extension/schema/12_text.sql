@@ -29,3 +29,27 @@ COMMENT ON FUNCTION forage.snippet(text, text) IS
 COMMENT ON FUNCTION forage.snippet(text, forage.kql) IS
     'The best passages for a parsed query, as HTML with the hits in <mark>';
 
+
+CREATE FUNCTION forage.snippet(body text, query text, start_tag text, end_tag text,
+                               escape boolean DEFAULT true) RETURNS text
+    AS 'MODULE_PATHNAME', 'forage_snippet_text' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 150;
+CREATE FUNCTION forage.highlights(body text, query text)
+    RETURNS TABLE (start integer, length integer)
+    AS 'MODULE_PATHNAME', 'forage_highlights_text'
+    LANGUAGE c STABLE STRICT PARALLEL SAFE COST 150 ROWS 5;
+COMMENT ON FUNCTION forage.snippet(text, text, text, text, boolean) IS
+    'The best passages, with the hits between these tags; escape => false gives plain text';
+COMMENT ON FUNCTION forage.highlights(text, text) IS
+    'Where every hit is, in characters from 1, as substr takes them';
+
+CREATE FUNCTION forage.snippet(body text, query forage.kql, start_tag text, end_tag text,
+                               escape boolean DEFAULT true) RETURNS text
+    AS 'MODULE_PATHNAME', 'forage_snippet_kql' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 150;
+CREATE FUNCTION forage.highlights(body text, query forage.kql)
+    RETURNS TABLE (start integer, length integer)
+    AS 'MODULE_PATHNAME', 'forage_highlights_kql'
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 150 ROWS 5;
+COMMENT ON FUNCTION forage.snippet(text, forage.kql, text, text, boolean) IS
+    'The best passages, with the hits between these tags; escape => false gives plain text';
+COMMENT ON FUNCTION forage.highlights(text, forage.kql) IS
+    'Where every hit is, in characters from 1, as substr takes them';

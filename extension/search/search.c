@@ -21,6 +21,8 @@
 #include "utils/snapmgr.h"
 
 #include "access/shape.h"
+#include "engine/boosts.h"
+#include "engine/rerank.h"
 #include "gatherer.h"
 #include "planner/tables.h"
 #include "query/snippet.h"
@@ -217,19 +219,51 @@ count_argument(FunctionCallInfo fcinfo, int argument, const char *name, int32 if
 	return count;
 }
 
-static void
-add_result(const Request *request, const Hit *hit, Snipper *snipper, ReturnSetInfo *result)
+/* The caller drops the slot. */
+static TupleTableSlot *
+fetch_row(const Request *request, const Hit *hit, Relation *table)
 {
-	Relation table = request->corpus.members[request->corpus.owners[hit->part]].table;
-	IndexFetchTableData *fetch = table_index_fetch_begin(table);
-	TupleTableSlot *row = table_slot_create(table, NULL);
-	Datum values[lengthof(result_columns)];
-	bool nulls[lengthof(result_columns)] = {0};
-	StringInfoData snippet;
+	*table = request->corpus.members[request->corpus.owners[hit->part]].table;
+
+	IndexFetchTableData *fetch = table_index_fetch_begin(*table);
+	TupleTableSlot *row = table_slot_create(*table, NULL);
 
 	if (!fetch_visible(fetch, hit->address, GetActiveSnapshot(), row))
 		report_damage(request->corpus.parts[hit->part].segment->source->name,
 					  "A document has no row.");
+	table_index_fetch_end(fetch);
+	return row;
+}
+
+static void
+read_opening(const Documents *documents, const Hit *hit, Likeness *likeness, int number)
+{
+	static const char *const columns[] = {"title", "body"};
+	Relation table;
+	TupleTableSlot *row = fetch_row(documents->state, hit, &table);
+
+	for (Size i = 0; i < lengthof(columns); i++)
+	{
+		bool isnull;
+		Datum value = slot_getattr(row, attnameAttNum(table, columns[i], false), &isnull);
+
+		if (!isnull)
+			likeness_read(
+				likeness, number,
+				bytes_of_datum(PointerGetDatum(DatumGetTextPSlice(value, 0, LIKENED_BYTES))));
+	}
+	ExecDropSingleTupleTableSlot(row);
+}
+
+static void
+add_result(const Request *request, const Hit *hit, Snipper *snipper, ReturnSetInfo *result)
+{
+	Relation table;
+	TupleTableSlot *row = fetch_row(request, hit, &table);
+	Datum values[lengthof(result_columns)];
+	bool nulls[lengthof(result_columns)] = {0};
+	StringInfoData snippet;
+
 	for (Size i = 0; i < lengthof(result_columns); i++)
 	{
 		if (result_columns[i] != NULL)
@@ -244,7 +278,6 @@ add_result(const Request *request, const Hit *hit, Snipper *snipper, ReturnSetIn
 	values[RESULT_SCORE] = Float8GetDatum(hit->score * request->scorer->unit);
 	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 	ExecDropSingleTupleTableSlot(row);
-	table_index_fetch_end(fetch);
 }
 
 static void
@@ -289,11 +322,14 @@ forage_search(PG_FUNCTION_ARGS)
 	Search *search = search_create(&request.question, corpus->parts, corpus->nparts);
 
 	search_add_statistics(search, statistics, true);
-	request.scorer = scorer_create(request.question.query, statistics,
-								   shape_of(corpus->members[0].index)->weights);
+	request.scorer =
+		scorer_of_parts(request.question.query, statistics,
+						shape_of(corpus->members[0].index)->weights, corpus->parts, corpus->nparts);
 
-	Size count =
-		wanted > 0 ? search_best(search, request.scorer, &request.order, skip + wanted, &hits) : 0;
+	Documents documents = {required_field(&request.fields, "title"), read_opening, &request};
+	Size count = wanted > 0 ? search_reranked(search, request.scorer, &request.order, &documents,
+											  skip + wanted, &hits)
+							: 0;
 
 	if (count > skip)
 		add_results(&request, hits + skip, count - skip, (ReturnSetInfo *) fcinfo->resultinfo);

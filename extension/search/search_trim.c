@@ -12,7 +12,7 @@
 
 #include "planner/clauses.h"
 #include "search/search_trim.h"
-#include "search/snapshot_serial.h"
+#include "sql/snapshot_serial.h"
 
 #define READERS_KEPT 8
 

@@ -23,7 +23,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "search/snapshot_serial.h"
+#include "sql/snapshot_serial.h"
 #include "search/trimming_changes.h"
 
 /* The layout of a row of forage.trimming_changes. */

@@ -9,6 +9,7 @@
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
 #endif
+#include "utils/builtins.h"
 
 #include "text/bytes.h"
 
@@ -19,6 +20,13 @@ bytes_of_datum(Datum datum)
 	struct varlena *value = PG_DETOAST_DATUM_PACKED(datum);
 
 	return (Bytes){VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
+}
+
+/* A text in the current context. */
+static inline Datum
+datum_of_bytes(Bytes bytes)
+{
+	return PointerGetDatum(cstring_to_text_with_len(bytes.data, (int) bytes.length));
 }
 
 #endif

@@ -40,10 +40,10 @@ extern void field_value(const Fields *fields, int column, Datum datum, bool isnu
 /* Whether the stored form gives the value back exactly, as GROUP BY needs. */
 extern bool field_is_decodable(const Fields *fields, int column);
 
-/*
- * From a COLUMN_NUMBER's number, or from a COLUMN_VALUE's term in SPACE_VALUE.
- * Raises for a keyword that was too long to keep whole; see term_is_cut.
- */
+/* Raises unless an index can keep whole every value of a row that it may sort or group by. */
+extern void fields_require_whole(const Fields *fields, const ColumnValue *row);
+
+/* From a COLUMN_NUMBER's number, or from a COLUMN_VALUE's term in SPACE_VALUE. */
 extern Datum field_datum(const Fields *fields, int column, int64 number, Bytes term);
 
 /* Whether stored forms sort as the type's default order does, under the collation. */

@@ -224,6 +224,26 @@ field_value(const Fields *fields, int column, Datum datum, bool isnull, ColumnVa
 		value->data = terms_of_datum(fields->types[column], datum);
 }
 
+void
+fields_require_whole(const Fields *fields, const ColumnValue *row)
+{
+	for (int i = 0; i < fields->count; i++)
+	{
+		Bytes data = row[i].data;
+		uint32 position;
+		Bytes term;
+
+		if (fields->kinds[i] == COLUMN_VALUE && row_next_term(&data, &term, &position) &&
+			term_is_cut(term))
+			ereport(
+				ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("a value of \"%s\" is too long for a forage index",
+					   NameStr(fields->names[i])),
+				errdetail("A keyword or a number may have at most %d bytes.", MAX_TERM_BYTES - 3),
+				errhint("Index the column as words, or index a prefix of it."));
+	}
+}
+
 Datum
 field_datum(const Fields *fields, int column, int64 number, Bytes term)
 {
@@ -231,12 +251,6 @@ field_datum(const Fields *fields, int column, int64 number, Bytes term)
 		return datum_of_number(fields->types[column], number);
 	if (fields->types[column] == NUMERICOID)
 		elog(ERROR, "a numeric cannot be read from a forage index");
-	if (term_is_cut(term))
-		ereport(
-			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("a value of \"%s\" is too long to be read from its index",
-				   NameStr(fields->names[column])),
-			errdetail("A forage index keeps at most %d bytes of a keyword.", MAX_TERM_BYTES - 3));
 
 	Bytes value = bytes_slice(term, 1, term.length);
 

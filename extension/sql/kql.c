@@ -16,10 +16,9 @@
 #include "query/bind.h"
 #include "query/parser.h"
 #include "sql/datum.h"
+#include "sql/dictionaries.h"
 #include "sql/kql.h"
-
-#define LANGUAGE_HINT \
-	"Name a Snowball language in full, such as \"german\", or by its tag, such as \"de\"; or use \"none\"."
+#include "text/word_list.h"
 
 PG_FUNCTION_INFO_V1(forage_kql_in);
 PG_FUNCTION_INFO_V1(forage_kql_out);
@@ -49,6 +48,10 @@ kql_init(void)
 	DefineCustomStringVariable("forage.language", "Sets the language of queries that name none.",
 							   "It decides their stems and noise words.", &language_setting,
 							   "english", PGC_USERSET, 0, check_language, assign_language, NULL);
+	DefineCustomStringVariable(
+		"forage.word_list_path", "Sets the directories with the word lists that split compounds.",
+		"Colons separate them. A session reads a language's lists once.", &word_list_path,
+		DEFAULT_WORD_LIST_PATH, PGC_SIGHUP, GUC_SUPERUSER_ONLY, NULL, NULL, NULL);
 }
 
 static Kql *
@@ -79,16 +82,22 @@ kql_parse(const text *query, const char *language, const char *match, const char
 	static const char *const syntaxes[] = {
 		[SYNTAX_STRICT] = "kql", [SYNTAX_LENIENT] = "lenient", [SYNTAX_PLAIN] = "plain", NULL};
 	ParseOptions options = {
-		.language = language != NULL ? language_find(language) : default_language,
+		.language = language != NULL ? language_named(language) : default_language,
 		.match_any = choose("match", match, matches, "Use \"all\" or \"any\"."),
 		.syntax = choose("syntax", syntax, syntaxes, "Use \"kql\", \"lenient\" or \"plain\"."),
 		.now = GetCurrentTransactionStartTimestamp(),
 	};
 
-	if (options.language == NULL)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("unknown language \"%s\"", language), errhint(LANGUAGE_HINT));
-	return kql_of(query_parse(bytes_of_datum(PointerGetDatum(query)), &options));
+	options.glossary = dictionaries_glossary(options.language);
+
+	ParsedQuery parsed = query_parse(bytes_of_datum(PointerGetDatum(query)), &options);
+
+	if (parsed.is_cut)
+		ereport(WARNING, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("query is too large, so its last words are ignored"),
+				errdetail("A query may have at most 1 MB and %d words, synonyms included.",
+						  MAX_QUERY_WORDS));
+	return kql_of(parsed);
 }
 
 Kql *
@@ -120,12 +129,14 @@ kql_cache_update(QueryCache *cache, MemoryContext parent, Datum argument, bool i
 {
 	Bytes bytes = bytes_of_datum(argument);
 
-	/* A call site in PL/pgSQL outlives statements, and so changes of the setting. */
+	/* A call site in PL/pgSQL outlives statements, and so changes of the setting and the tables. */
 	Language *language = is_text ? default_language : NULL;
 	int64 now = is_text ? GetCurrentTransactionStartTimestamp() : 0;
+	uint64 dictionaries = is_text ? dictionaries_serial() : 0;
 
 	if (cache->query != NULL && cache->is_text == is_text && cache->fields == fields &&
-		cache->column == column && cache->language == language && cache->now == now &&
+		cache->column == column && cache->language == language &&
+		cache->dictionaries == dictionaries && cache->now == now &&
 		bytes_equal(cache->argument, bytes))
 		return;
 
@@ -134,7 +145,8 @@ kql_cache_update(QueryCache *cache, MemoryContext parent, Datum argument, bool i
 	if (context == NULL)
 		context = AllocSetContextCreate(parent, "forage query", ALLOCSET_DEFAULT_SIZES);
 	MemoryContextReset(context);
-	*cache = (QueryCache){context, NULL, NULL, {0}, is_text, fields, column, language, now};
+	*cache = (QueryCache){context, NULL,   NULL,	 {0}, is_text,
+						  fields,  column, language, now, dictionaries};
 
 	Kql *query = kql_from_argument(argument, is_text);
 	MemoryContext caller = MemoryContextSwitchTo(context);

@@ -11,7 +11,7 @@ typedef struct varlena Kql; /* a forage.kql: flat, and equal queries have equal 
 
 #define ALL_COLUMNS (-1)
 
-/* Defines the setting forage.language. */
+/* Defines the settings forage.language and forage.word_list_path. */
 extern void kql_init(void);
 
 /* As forage.query. NULL takes the setting for language, and the default for the others. */
@@ -27,21 +27,19 @@ extern Kql *kql_from_argument(Datum argument, bool is_text);
  */
 extern BoundQuery *kql_bind(const Kql *query, const Fields *fields, int column);
 
-/* As forage.snippet, with the clauses of a bound query that apply to the column. */
-extern text *snippet_of(const text *body, const BoundQuery *query, int column);
-
 /* What a call site keeps of its query from row to row. Zeroed, it is empty. */
 typedef struct QueryCache
 {
 	MemoryContext context; /* holds the rest, and is reset whenever the query changes */
 	BoundQuery *query;
 	void *state; /* the caller's, such as a matcher: NULL after a change, and kept in the context */
-	Bytes argument; /* what the query was made from, with the next five */
+	Bytes argument; /* what the query was made from, with the rest */
 	bool is_text;
 	const Fields *fields;
 	int column;
 	Language *language;
 	int64 now;
+	uint64 dictionaries; /* their serial number */
 } QueryCache;
 
 /* Binds an argument as kql_bind does, unless the cache has it. Its context is the parent's child.

@@ -61,4 +61,24 @@ bytes_spell(Bytes bytes, const char *string)
 	return bytes.length == strlen(string) && pg_strncasecmp(bytes.data, string, bytes.length) == 0;
 }
 
+/* Takes the next word off a string of words with single spaces between; false at its end. */
+static inline bool
+bytes_next_word(const char **words, Bytes *word)
+{
+	*word = (Bytes){*words, 0};
+	while (word->data[word->length] != ' ' && word->data[word->length] != '\0')
+		word->length++;
+	*words += word->length + (word->data[word->length] == ' ');
+	return word->length > 0;
+}
+
+static inline bool
+bytes_among(Bytes bytes, const char *words)
+{
+	for (Bytes word; bytes_next_word(&words, &word);)
+		if (bytes_equal(word, bytes))
+			return true;
+	return false;
+}
+
 #endif

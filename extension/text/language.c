@@ -1,6 +1,6 @@
 /*
  * language.c
- *		Stems, from Snowball, and noise words.
+ *		The languages, and the stems of their words.
  */
 #include "postgres.h"
 
@@ -9,13 +9,15 @@
 
 #include "common/hashfn.h"
 
+#include "text/compounds.h"
+#include "text/english.h"
 #include "text/language.h"
+#include "text/light.h"
 
-#define RULES_VERSION 1		  /* goes up with any change here to the stem of some word */
+#define RULES_VERSION 2		  /* goes up with any change in this folder to some word's stems */
 #define MAX_STEMMED_BYTES 200 /* no language has longer words, and a cut one ends in a hash */
-#define NOISE_WORD_BYTES 8
 
-typedef char NoiseWord[NOISE_WORD_BYTES]; /* padded with zeros */
+StaticAssertDecl(MAX_STEMS > MAX_PARTS, "a word has its own stem and those of its parts");
 
 /* What is no part of a word's stem, around an apostrophe. */
 typedef enum Clitic
@@ -27,39 +29,37 @@ typedef enum Clitic
 
 struct Language
 {
-	const char *name;		/* as Snowball calls it */
-	const char *tags[3];	/* primary subtags of BCP 47 */
-	const NoiseWord *noise; /* in order */
-	int nnoise;
+	const char *name;	 /* as Snowball calls it */
+	const char *tags[3]; /* primary subtags of BCP 47 */
 	Clitic clitic;
-	bool keeps_initials;
-	struct sb_stemmer *stemmer; /* made on first use */
-};
+	uint32 (*light)(char *word, uint32 length); /* in place of Snowball */
+	int (*parts)(Bytes word, Bytes *parts);		/* other words that find it */
+	const Compounding *compounding;
+	Script script; /* zero for all */
 
-static const NoiseWord english_noise[] = {
-	"a",	"an",	 "and",	  "are",   "as",	"at",	"be",	"been",	 "but",	 "by",	 "did",
-	"do",	"does",	 "for",	  "from",  "had",	"has",	"have", "how",	 "if",	 "in",	 "into",
-	"is",	"it",	 "its",	  "no",	   "not",	"of",	"on",	"or",	 "such", "than", "that",
-	"the",	"their", "then",  "there", "these", "they", "this", "those", "to",	 "was",	 "were",
-	"what", "when",	 "where", "which", "why",	"will", "with",
+	/* Made on first use */
+	struct sb_stemmer *stemmer;
+	WordList *words;
 };
 
 /* The first has no stems. Those that this Snowball lacks are not offered. */
 static Language languages[] = {
 	{"none"},
-	{"english", {"en"}, english_noise, lengthof(english_noise), .keeps_initials = true},
-	{"arabic", {"ar"}},
+	{"english", {"en"}, .parts = english_parts},
+	{"arabic", {"ar"}, .script = {0xD8, 0xDB}},
 	{"armenian", {"hy"}},
 	{"basque", {"eu"}},
 	{"catalan", {"ca"}, .clitic = CLITIC_ELISION},
-	{"danish", {"da"}},
-	{"dutch", {"nl"}},
+	{"czech", {"cs"}, .light = czech_stem},
+	{"danish", {"da"}, .compounding = &danish_compounding},
+	{"dutch", {"nl"}, .compounding = &dutch_compounding},
 	{"esperanto", {"eo"}},
 	{"estonian", {"et"}},
 	{"finnish", {"fi"}},
 	{"french", {"fr"}, .clitic = CLITIC_ELISION},
-	{"german", {"de"}},
+	{"german", {"de"}, .compounding = &german_compounding},
 	{"greek", {"el"}},
+	{"hebrew", {"he", "iw"}, .light = hebrew_stem, .parts = hebrew_parts, .script = {0xD7, 0xD7}},
 	{"hindi", {"hi"}},
 	{"hungarian", {"hu"}},
 	{"indonesian", {"id"}},
@@ -67,17 +67,20 @@ static Language languages[] = {
 	{"italian", {"it"}, .clitic = CLITIC_ELISION},
 	{"lithuanian", {"lt"}},
 	{"nepali", {"ne"}},
-	{"norwegian", {"no", "nb", "nn"}},
+	{"norwegian", {"no", "nb", "nn"}, .compounding = &norwegian_compounding},
+	{"polish", {"pl"}, .light = polish_stem},
 	{"portuguese", {"pt"}},
 	{"romanian", {"ro"}},
 	{"russian", {"ru"}},
 	{"serbian", {"sr"}},
 	{"spanish", {"es"}},
-	{"swedish", {"sv"}},
+	{"swedish", {"sv"}, .compounding = &swedish_compounding},
 	{"tamil", {"ta"}},
 	{"turkish", {"tr"}, .clitic = CLITIC_SUFFIX},
 	{"yiddish", {"yi"}},
 };
+
+#define ENGLISH (&languages[1])
 
 /* Articles, pronouns and conjunctions of French, Italian and Catalan that lose their vowel. */
 static const char *const elisions[] = {
@@ -100,7 +103,7 @@ is_called(const Language *language, const char *name)
 static bool
 is_offered(const Language *language)
 {
-	if (language->stemmer != NULL || !language_has_stems(language))
+	if (language->stemmer != NULL || language->light != NULL || !language_has_stems(language))
 		return true;
 	for (const char **name = sb_stemmer_list(); *name != NULL; name++)
 		if (strcmp(*name, language->name) == 0)
@@ -117,6 +120,16 @@ language_find(const char *name)
 	return NULL;
 }
 
+Language *
+language_next(Language *previous)
+{
+	for (Language *next = previous ? previous + 1 : languages;
+		 next < languages + lengthof(languages); next++)
+		if (is_offered(next))
+			return next;
+	return NULL;
+}
+
 const char *
 language_name(const Language *language)
 {
@@ -129,27 +142,31 @@ language_has_stems(const Language *language)
 	return language != &languages[0];
 }
 
-bool
-language_keeps_initials(const Language *language)
+Script
+language_script(const Language *language)
 {
-	return language->keeps_initials;
+	return language->script.last != 0 ? language->script : (Script){0, PG_UINT8_MAX};
 }
 
-static int
-compare_noise(const void *a, const void *b)
+void
+language_mark_beginnings(const Language *language, Bytes stem, uint32 *beginnings)
 {
-	return memcmp(a, b, NOISE_WORD_BYTES);
+	/* Only English is known to leave the first letter of an ASCII word alone. */
+	int first_doubtful = language == ENGLISH ? 0x80 : 0;
+
+	memset(beginnings + first_doubtful, 0xFF, (256 - first_doubtful) * sizeof(uint32));
+	beginnings[(uint8) stem.data[0]] = PG_UINT32_MAX;
+	if (language == ENGLISH)
+		english_mark_beginnings(stem, beginnings);
 }
 
-bool
-language_is_noise(const Language *language, Bytes word)
+/* Binding a query comes here first, so that no row's words can be the cause of an error. */
+static inline void
+prepare(Language *language)
 {
-	NoiseWord key = {0};
-
-	if (language->nnoise == 0 || word.length > sizeof(key))
-		return false;
-	memcpy(key, word.data, word.length);
-	return bsearch(key, language->noise, language->nnoise, sizeof(key), compare_noise) != NULL;
+	if (unlikely(language->compounding != NULL && language->words == NULL))
+		language->words =
+			word_list_read(language->compounding->files, language->compounding->capital_nouns);
 }
 
 /* Hashes a loaded object's constant segments of one type; of its notes, only the build ID. */
@@ -194,10 +211,12 @@ language_signature(Language *language)
 {
 	static uint64 snowball;
 
+	prepare(language);
 	if (snowball == 0)
 		dl_iterate_phdr(identify_snowball, &snowball);
 	return hash_bytes_extended((const uint8 *) language->name, strlen(language->name),
-							   snowball + RULES_VERSION);
+							   snowball + RULES_VERSION +
+								   (language->words ? language->words->signature : 0));
 }
 
 static Bytes
@@ -221,25 +240,76 @@ without_clitic(const Language *language, Bytes word)
 	return word;
 }
 
-Bytes
-language_stem(Language *language, Bytes word, char *buffer)
+static Bytes
+snowball_stem(Language *language, Bytes word)
 {
-	if (!language_has_stems(language) || word.length > MAX_STEMMED_BYTES)
-		return breaker_plain_form(word, buffer);
-	if (unlikely(language->stemmer == NULL))
-		language->stemmer = sb_stemmer_new(language->name, "UTF_8");
-
-	Bytes bare = without_clitic(language, word);
 	const sb_symbol *symbols = NULL;
 
+	if (unlikely(language->stemmer == NULL))
+		language->stemmer = sb_stemmer_new(language->name, "UTF_8");
 	if (language->stemmer != NULL)
-		symbols = sb_stemmer_stem(language->stemmer, (const sb_symbol *) bare.data, bare.length);
+		symbols = sb_stemmer_stem(language->stemmer, (const sb_symbol *) word.data, word.length);
 	if (symbols == NULL)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"),
 				errdetail("The stemmer for %s could not allocate memory.", language->name));
+	return (Bytes){(const char *) symbols, sb_stemmer_length(language->stemmer)};
+}
 
-	Bytes stem = {(const char *) symbols, sb_stemmer_length(language->stemmer)};
+static bool
+is_stemmed(const Language *language, Bytes word)
+{
+	Script script = language_script(language);
 
-	stem = breaker_plain_form(stem, buffer);
+	return language_has_stems(language) && word.length > 0 && word.length <= MAX_STEMMED_BYTES &&
+		   (uint8) word.data[0] >= script.first && (uint8) word.data[0] <= script.last;
+}
+
+Bytes
+language_stem(Language *language, Bytes word, char *buffer)
+{
+	prepare(language);
+	if (!is_stemmed(language, word))
+		return breaker_plain_form(word, buffer);
+
+	Bytes stem = without_clitic(language, word);
+
+	if (language == ENGLISH)
+		stem = english_base(stem);
+	stem = breaker_plain_form(language->light ? stem : snowball_stem(language, stem), buffer);
+	if (language->light != NULL)
+		stem.length = language->light(buffer, stem.length);
 	return stem.length > 0 ? stem : breaker_plain_form(word, buffer);
+}
+
+bool
+stems_include(const Stems *stems, Bytes stem)
+{
+	for (int i = 0; i < stems->count; i++)
+		if (bytes_equal(stems->items[i], stem))
+			return true;
+	return false;
+}
+
+void
+language_stems(Language *language, Bytes plain, Stems *stems)
+{
+	Bytes parts[MAX_PARTS];
+	int nparts = 0;
+
+	stems->items[0] = language_stem(language, plain, stems->buffers[0]);
+	stems->count = 1;
+	if (!is_stemmed(language, plain))
+		return;
+	plain = without_clitic(language, plain);
+	if (language->parts != NULL)
+		nparts = language->parts(plain, parts);
+	else if (language->compounding != NULL)
+		nparts = compound_parts(language->compounding, language->words, plain, parts);
+	for (int i = 0; i < nparts; i++)
+	{
+		Bytes stem = language_stem(language, parts[i], stems->buffers[stems->count]);
+
+		if (stem.length > 0 && !stems_include(stems, stem))
+			stems->items[stems->count++] = stem;
+	}
 }

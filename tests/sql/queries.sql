@@ -41,10 +41,15 @@ BEGIN
     RETURN format(pick('%s', '%s %s', '%s %s %s', '(%s) OR (%s)', '(%s) OR (%s) OR (%s)',
                        '(%s) OR (%s)', '(%s) AND (%s)', '(%s) NOT (%s)', 'NOT (%s)',
                        '(%s)^2.5 OR (%s)', '%1$s -%4$s', '+%4$s %1$s', 'ALL(%4$s %5$s)',
-                       '%1$s NONE(%4$s %5$s)'),
+                       '%1$s NONE(%4$s %5$s)', '(%1$s) XRANK(cb=3 pb=-0.5) (%6$s)',
+                       '(%1$s) XRANK(rb=1 avgb=0.5 stdb=2 nb=1 n=20) %4$s'),
                   random_kql(depth - 1), random_kql(depth - 1), random_kql(depth - 1),
-                  random_word(), random_word());
+                  random_word(), random_word(), random_restriction());
 END $$;
+
+INSERT INTO forage.thesaurus
+VALUES ('english', 'wind', '{w3, solar power}', false), ('english', 'w1 w2', '{w5}', false),
+       ('german', 'w4', '{w6, w7}', true) ON CONFLICT DO NOTHING;
 
 -- An expression for the right of @@@.
 CREATE FUNCTION random_query() RETURNS text

@@ -32,8 +32,16 @@ append_word(StringInfo out)
 	static const char *const roots[] = {"walk",	  "paint", "cafe", "café",
 										"résumé", "resum", "talk", "incomprehensibilit"};
 	static const char *const endings[] = {"", "", "s", "ed", "ing", "ée"};
+	static const char *const others[] = {
+		"nonwalking", "find",	 "found",	   "ran", "run",  "haus", "häuser", "tür",
+		"haustür",	  "türhaus", "häuserhaus", "בית", "בבית", "הבית", "كتاب",	"الكتاب"};
 	uint32 rank = random_below(1U << random_below(12));
 
+	if (random_below(8) == 0)
+	{
+		appendStringInfoString(out, random_item(others));
+		return;
+	}
 	if (rank >= lengthof(roots))
 		appendStringInfo(out, "%c%c%c", 'b' + rank / 400, 'b' + rank / 20 % 20, 'b' + rank % 20);
 	appendStringInfo(out, "%s%s", roots[rank % lengthof(roots)], random_item(endings));
@@ -143,9 +151,17 @@ append_query(StringInfo out, int depth)
 										 "(W NEAR(N) W)",
 										 "(\"W W\" ONEAR(N) ANY(W W))"};
 	static const char *const joins[] = {
-		"Q Q",		   "Q OR Q",	   "Q OR Q OR Q",
-		"(Q) AND (Q)", "(Q) OR (Q Q)", "Q NOT (Q)",
-		"NOT (Q)",	   "W OR W",	   "W OR W OR W OR W OR W OR W OR W OR W OR W OR W"};
+		"Q Q",
+		"(Q) XRANK(cb=N rb=0.N pb=N n=N) (size>N0 OR W)",
+		"(Q) XRANK(cb=-N avgb=N stdb=N nb=N pb=-0.N) W XRANK(cb=N) -W",
+		"Q OR Q",
+		"Q OR Q OR Q",
+		"(Q) AND (Q)",
+		"(Q) OR (Q Q)",
+		"Q NOT (Q)",
+		"NOT (Q)",
+		"W OR W",
+		"W OR W OR W OR W OR W OR W OR W OR W OR W OR W"};
 
 	for (const char *form = depth == 0 || random_below(5) == 0 ? random_item(leaves)
 															   : random_item(joins);

@@ -24,8 +24,23 @@ const ColumnKind sample_kinds[] = {COLUMN_WORDS,  COLUMN_WORDS,	 COLUMN_TERMS,	C
 ParsedQuery
 sample_parse(Bytes text, const char *language, Syntax syntax, bool match_any)
 {
-	return query_parse(text,
-					   &(ParseOptions){language_find(language), syntax, match_any, SAMPLE_NOW});
+	/* A term, and its synonyms. Those of "telly" replace it. */
+	static const char *const thesaurus[][3] = {{"tv", "television", "small screen"},
+											   {"new york", "nyc", "big apple"},
+											   {"telly", "tv", "goggle-box"},
+											   {"talks", "paint", "walk walk"},
+											   {"paint walk", "cafe", "résumé"}};
+	ParseOptions options = {language_find(language), syntax, match_any, SAMPLE_NOW};
+	Glossary *glossary = glossary_create(options.language);
+
+	glossary_add_default_noise(glossary);
+	for (size_t i = 0; i < lengthof(thesaurus); i++)
+		glossary_add_synonyms(
+			glossary, bytes_of_string(thesaurus[i][0]),
+			(Bytes[]){bytes_of_string(thesaurus[i][1]), bytes_of_string(thesaurus[i][2])}, 2,
+			strcmp(thesaurus[i][0], "telly") == 0);
+	options.glossary = glossary;
+	return query_parse(text, &options);
 }
 
 Bytes

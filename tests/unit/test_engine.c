@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "engine/boosts.h"
 #include "engine/merge.h"
 #include "engine/verify.h"
 #include "library.h"
@@ -92,7 +93,8 @@ run_matcher(Trial *trial)
 		matcher_create(trial->question.query, LIBRARY_COLUMNS, library_layout()->kinds);
 
 	search_add_statistics(new_search(trial), statistics, false);
-	trial->scorer = scorer_create(trial->question.query, statistics, weights);
+	trial->scorer =
+		scorer_of_parts(trial->question.query, statistics, weights, shelf->parts, NPARTS);
 	trial->matches = palloc(shelf->nrows * sizeof(Match));
 	for (uint32 i = 0; i < shelf->nrows; i++)
 	{
@@ -239,7 +241,8 @@ random_order(void)
 static void
 try_query(void *arg)
 {
-	static const char *const languages[] = {"english", "english", "none", "french"};
+	static const char *const languages[] = {"english", "english", "none",  "french",
+											"german",  "hebrew",  "arabic"};
 	Trial *trial = arg;
 
 	trial->question.query = library_bind(trial->text, random_item(languages));

@@ -57,7 +57,7 @@ static Example strict[] = {
 	{"x NEAR (y z)", "syntax error in query at position 3"},
 	{"ANY x", "syntax error in query at position 1"},
 	{"ALL(x OR y)", "syntax error in query at position 7"},
-	{"x XRANK(cb=1) y", "unsupported operator in query at position 3"},
+	{"x XRANK(n=1) y", "syntax error in query at position 3"},
 };
 
 static Example any[] = {
@@ -177,6 +177,9 @@ main(void)
 	check_limit("NOT ", "", 100000, false);
 	check_limit("x NEAR ", "", MAX_QUERY_DEPTH, true);
 	check_limit("x NEAR ", "", MAX_QUERY_DEPTH + 1, false);
+	check_limit("x XRANK(cb=1) ", "", MAX_XRANKS, true);
+	check_limit("x XRANK(cb=1) ", "", MAX_XRANKS + 1, false);
+	check_limit("tv ", "", MAX_QUERY_WORDS / 2, false);
 	check_limit("t:", "", MAX_VALUE_BYTES, false);
 	check_limit(" ", " ", MAX_QUERY_BYTES, false);
 

@@ -7,7 +7,7 @@
 #include "access/xact.h"
 #include "utils/memutils.h"
 
-#include "search/snapshot_serial.h"
+#include "sql/snapshot_serial.h"
 
 /* With the lists of running transactions, this decides what a snapshot sees. */
 typedef struct SnapshotKey
