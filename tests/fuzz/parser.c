@@ -18,7 +18,9 @@ static void
 attempt(void *argument)
 {
 	const Attempt *one = argument;
-	const char *language = one->text.length % 3 == 0 ? "french" : "english";
+	static const char *const languages[] = {"english", "french", "english", "hebrew",
+											"english", "czech",	 "polish",	"german"};
+	const char *language = languages[one->text.length % lengthof(languages)];
 
 	sample_exercise(sample_parse(one->text, language, one->syntax, one->match_any), one->text);
 }

@@ -25,7 +25,8 @@ DECLARE
 BEGIN
     RETURN coalesce(('{the, solar, power, panel, panels, wind, winds, of, running, runs, run, Café,
                        cafe, C++, cat''s, cats, 3.14, write-ahead, powers, powered, solstice, 東京,
-                       京都, Häuser, haus, sloar, window, winding}'::text[])[rank], 'w' || rank);
+                       京都, Häuser, haus, sloar, window, winding, ran, nonsolar, Haustür,
+                       Tür}'::text[])[rank], 'w' || rank);
 END $$;
 
 CREATE FUNCTION random_words(most int) RETURNS text LANGUAGE plpgsql AS $$

@@ -167,7 +167,7 @@ append_query(StringInfo out, int depth)
 															   : random_item(joins);
 		 *form != '\0'; form++)
 	{
-		bool in_keyword = pg_ascii_tolower(form[1]) != form[1] && form[1] != '\0';
+		bool in_keyword = form[1] >= 'A' && form[1] <= 'Z';
 
 		if (*form == 'Q')
 			append_query(out, depth - 1);

@@ -15,6 +15,7 @@ our @EXPORT_OK = qw(latencies mean percentile record record_to report_builds rep
 my $near_share = 0.05;
 my $near_rows = 2;
 my $least_near = 0.95;
+my $least_near_stemmed = 0.85;    # only Forage finds irregular forms, as "men" for "man"
 
 my $results;
 
@@ -155,7 +156,8 @@ sub report_engine
 	  (map { $_ // '' } @figures{qw(mean_to_lucene net_to_lucene p99_to_lucene mean_to_forage)}), $summary;
 	return 1 if $engine eq 'gin';
 
-	my $agrees = @far <= (1 - $least_near) * $figures{queries};
+	my $agrees = @far <=
+	  (1 - ($class->{index} eq 'unstemmed' ? $least_near : $least_near_stemmed)) * $figures{queries};
 	if (!$agrees || $ENV{VERBOSE})
 	{
 		printf "    %s: %d against %d\n", $ours->{parameters}[$_], $ours->{results}[$_], $peer->{results}[$_]
