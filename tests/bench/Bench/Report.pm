@@ -15,7 +15,6 @@ our @EXPORT_OK = qw(latencies mean percentile record record_to report_builds rep
 my $near_share = 0.05;
 my $near_rows = 2;
 my $least_near = 0.95;
-my $least_near_stemmed = 0.85;    # only Forage finds irregular forms, as "men" for "man"
 
 my $results;
 
@@ -96,15 +95,18 @@ sub latencies
 }
 
 # Returns a summary, and then the numbers of the queries whose results are far from the peer's.
+# With stems, Forage finds irregular forms and compounds too, so it may have more.
 sub agreement
 {
-	my ($ours, $theirs) = @_;
+	my ($ours, $theirs, $may_have_more) = @_;
 	my @queries = 0 .. min($#$ours, $#$theirs);
 	my $equal = grep { $ours->[$_] == $theirs->[$_] } @queries;
-	my @far = grep { abs($ours->[$_] - $theirs->[$_]) > max($near_rows, $near_share * $theirs->[$_]) }
+	my @apart = grep { abs($ours->[$_] - $theirs->[$_]) > max($near_rows, $near_share * $theirs->[$_]) }
 	  @queries;
+	my @far = grep { !$may_have_more || $ours->[$_] < $theirs->[$_] } @apart;
+	my $more = @apart > @far ? sprintf('%d more, ', @apart - @far) : '';
 
-	return (sprintf('%d equal, %d near, %d far', $equal, @queries - $equal - @far, scalar @far), @far);
+	return (sprintf('%d equal, %d near, %s%d far', $equal, @queries - $equal - @apart, $more, scalar @far), @far);
 }
 
 # An engine's times, for as many queries as there are in a list of others.
@@ -147,8 +149,11 @@ sub report_engine
 	my $measurements = $class->{measurements};
 	my ($ours, $peer) = ($measurements->{$engine}, $measurements->{lucene} // $measurements->{opensearch});
 	my %figures = figures($measurements, $engine);
+	my $may_have_more = $engine eq 'forage' && $class->{index} ne 'unstemmed';
 	my ($summary, @far) =
-	  $peer && $peer != $ours && $engine ne 'btree' ? agreement($ours->{results}, $peer->{results}) : '';
+	  $peer && $peer != $ours && $engine ne 'btree'
+	  ? agreement($ours->{results}, $peer->{results}, $may_have_more)
+	  : '';
 
 	record($class->{name}, $engine, %figures);
 	printf $format, $class->{name}, $engine, $figures{queries},
@@ -156,8 +161,7 @@ sub report_engine
 	  (map { $_ // '' } @figures{qw(mean_to_lucene net_to_lucene p99_to_lucene mean_to_forage)}), $summary;
 	return 1 if $engine eq 'gin';
 
-	my $agrees = @far <=
-	  (1 - ($class->{index} eq 'unstemmed' ? $least_near : $least_near_stemmed)) * $figures{queries};
+	my $agrees = @far <= (1 - $least_near) * $figures{queries};
 	if (!$agrees || $ENV{VERBOSE})
 	{
 		printf "    %s: %d against %d\n", $ours->{parameters}[$_], $ours->{results}[$_], $peer->{results}[$_]
