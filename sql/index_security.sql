@@ -27,6 +27,21 @@ SELECT forage.merge('t_search');
 SELECT forage.check('t_search');
 RESET ROLE;
 
+-- A query that is stored in a hidden row gives no error or warning.
+CREATE TABLE saved (shown boolean, n int, words text, query forage.kql);
+INSERT INTO saved VALUES (false, 1, repeat('secret ', 200000), forage.query('n:secret')),
+                         (true, 2, 'solar', forage.query('n:2'));
+CREATE INDEX ON saved USING forage (words, n);
+CREATE FUNCTION is_shown(boolean) RETURNS boolean STABLE COST 100000 LANGUAGE plpgsql
+    AS 'BEGIN RETURN $1; END';
+CREATE VIEW shown WITH (security_barrier) AS SELECT s AS whole, * FROM saved s WHERE is_shown(shown);
+EXPLAIN (COSTS OFF) SELECT n FROM shown WHERE whole @@@ query;
+SELECT n FROM shown WHERE whole @@@ query;
+SELECT n FROM shown WHERE 'solar' @@@ words;
+DROP VIEW shown;
+DROP TABLE saved;
+DROP FUNCTION is_shown;
+
 -- Under a policy with a subquery the index is used, and the user's functions see no hidden row.
 CREATE TABLE members AS SELECT 'regress_alice'::name AS member, 1 AS team;
 GRANT SELECT ON members TO PUBLIC;

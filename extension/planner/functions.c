@@ -65,6 +65,7 @@ create_site(FmgrInfo *function, Oid index_id, int column, Oid row_type)
 	site->index = index_id;
 	site->column = column;
 	site->fields = shape_of(index)->fields;
+	site->fields.forgiving = kql_may_be_hidden(function);
 	site->context = AllocSetContextCreate(function->fn_mcxt, "forage call", ALLOCSET_DEFAULT_SIZES);
 	if (column == ALL_COLUMNS)
 	{
@@ -145,7 +146,7 @@ prepare_query(CallSite *site, FunctionCallInfo fcinfo, bool is_text, bool scorin
 
 	MemoryContext previous = MemoryContextSwitchTo(site->context);
 	struct varlena *copy = kql_copy(argument);
-	Kql *query = kql_from_argument(PointerGetDatum(copy), is_text);
+	Kql *query = kql_from_call(fcinfo->flinfo, PointerGetDatum(copy), is_text);
 
 	if (scoring)
 		site->scorer = statement_scorer(statement, site->index, site->column, query, NULL);

@@ -171,7 +171,7 @@ bind_restriction(Binder *binder, const Tree *field, Target *target, double weigh
 
 	Condition *condition = bind_tree(binder, field->first, target, negated ? 0 : weight);
 
-	if (binder->misfit != NULL && !field->lenient)
+	if (binder->misfit != NULL && !field->lenient && !binder->schema->forgiving)
 		restriction_refuse(target, field, binder->misfit);
 	if (binder->misfit != NULL)
 		return NULL;

@@ -29,6 +29,7 @@ typedef struct Schema
 	FieldType types[MAX_COLUMNS];
 	const char *names[MAX_COLUMNS];
 	bool open_keys; /* any other name is a key of the jsonb columns */
+	bool forgiving; /* every restriction is lenient */
 } Schema;
 
 /* What part of a query is asked of. */

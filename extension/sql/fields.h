@@ -24,6 +24,7 @@ typedef struct Fields
 	Oid types[MAX_COLUMNS];		 /* the operator class's input type; keywords: text or text[] */
 	NameData names[MAX_COLUMNS]; /* what a query calls the column */
 	bool open_keys;				 /* any other name is a key of the jsonb columns */
+	bool forgiving; /* a value that does not fit its column is free text, in any syntax */
 } Fields;
 
 /* Fills a flat struct, from the catalogs. Works on a partitioned index too. */

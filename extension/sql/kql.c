@@ -9,6 +9,7 @@
 #include "access/xact.h"
 #include "fmgr.h"
 #include "libpq/pqformat.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
@@ -75,8 +76,8 @@ choose(const char *argument, const char *value, const char *const *choices, cons
 			errmsg("invalid value for %s: \"%s\"", argument, value), errhint("%s", hint));
 }
 
-Kql *
-kql_parse(const text *query, const char *language, const char *match, const char *syntax)
+static Kql *
+parse(const text *query, const char *language, const char *match, const char *syntax, bool warn)
 {
 	static const char *const matches[] = {"all", "any", NULL};
 	static const char *const syntaxes[] = {
@@ -92,12 +93,49 @@ kql_parse(const text *query, const char *language, const char *match, const char
 
 	ParsedQuery parsed = query_parse(bytes_of_datum(PointerGetDatum(query)), &options);
 
-	if (parsed.is_cut)
+	if (parsed.is_cut && warn)
 		ereport(WARNING, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("query is too large, so its last words are ignored"),
 				errdetail("A query may have at most 1 MB and %d words, synonyms included.",
 						  MAX_QUERY_WORDS));
 	return kql_of(parsed);
+}
+
+Kql *
+kql_parse(const text *query, const char *language, const char *match, const char *syntax)
+{
+	return parse(query, language, match, syntax, true);
+}
+
+static bool
+reads_scanned_row(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, Var))
+		return !IS_SPECIAL_VARNO(((Var *) node)->varno);
+	return expression_tree_walker(node, reads_scanned_row, context);
+}
+
+bool
+kql_may_be_hidden(const FmgrInfo *function)
+{
+	Node *call = function->fn_expr;
+	List *arguments = NIL;
+
+	if (call != NULL && IsA(call, FuncExpr))
+		arguments = ((FuncExpr *) call)->args;
+	else if (call != NULL && IsA(call, ScalarArrayOpExpr))
+		arguments = ((ScalarArrayOpExpr *) call)->args;
+	else if (call != NULL && IsA(call, OpExpr))
+		arguments = ((OpExpr *) call)->args;
+	return list_length(arguments) >= 2 && reads_scanned_row(lsecond(arguments), NULL);
+}
+
+Kql *
+kql_from_call(const FmgrInfo *function, Datum argument, bool is_text)
+{
+	if (is_text && kql_may_be_hidden(function))
+		return parse(DatumGetTextPP(argument), NULL, NULL, "lenient", false);
+	return kql_from_argument(argument, is_text);
 }
 
 Kql *
@@ -115,6 +153,7 @@ kql_bind(const Kql *query, const Fields *fields, int column)
 
 	schema.count = fields->count;
 	schema.open_keys = fields->open_keys;
+	schema.forgiving = fields->forgiving;
 	for (int i = 0; i < fields->count; i++)
 	{
 		schema.types[i] = field_type(fields, i);
@@ -124,7 +163,7 @@ kql_bind(const Kql *query, const Fields *fields, int column)
 }
 
 void
-kql_cache_update(QueryCache *cache, MemoryContext parent, Datum argument, bool is_text,
+kql_cache_update(QueryCache *cache, const FmgrInfo *function, Datum argument, bool is_text,
 				 const Fields *fields, int column)
 {
 	Bytes bytes = bytes_of_datum(argument);
@@ -143,12 +182,12 @@ kql_cache_update(QueryCache *cache, MemoryContext parent, Datum argument, bool i
 	MemoryContext context = cache->context;
 
 	if (context == NULL)
-		context = AllocSetContextCreate(parent, "forage query", ALLOCSET_DEFAULT_SIZES);
+		context = AllocSetContextCreate(function->fn_mcxt, "forage query", ALLOCSET_DEFAULT_SIZES);
 	MemoryContextReset(context);
 	*cache = (QueryCache){context, NULL,   NULL,	 {0}, is_text,
 						  fields,  column, language, now, dictionaries};
 
-	Kql *query = kql_from_argument(argument, is_text);
+	Kql *query = kql_from_call(function, argument, is_text);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 
 	cache->argument = bytes_copy(bytes);

@@ -22,6 +22,16 @@ extern Kql *kql_parse(const text *query, const char *language, const char *match
 extern Kql *kql_from_argument(Datum argument, bool is_text);
 
 /*
+ * Whether a function's query comes from the row that is being scanned. A leakproof operator may
+ * then run ahead of a condition that hides the row, and must raise nothing that depends on the
+ * query.
+ */
+extern bool kql_may_be_hidden(const FmgrInfo *function);
+
+/* As kql_from_argument, but silent about a query that may be hidden. */
+extern Kql *kql_from_call(const FmgrInfo *function, Datum argument, bool is_text);
+
+/*
  * Binds a query to a whole row (ALL_COLUMNS), or to one word column. There no name is a field,
  * and the condition is false where the column is NULL. Text that the query repeats is one node.
  */
@@ -42,9 +52,8 @@ typedef struct QueryCache
 	uint64 dictionaries; /* their serial number */
 } QueryCache;
 
-/* Binds an argument as kql_bind does, unless the cache has it. Its context is the parent's child.
- */
-extern void kql_cache_update(QueryCache *cache, MemoryContext parent, Datum argument, bool is_text,
-							 const Fields *fields, int column);
+/* Binds an argument of a function as kql_bind does, unless the cache has it. */
+extern void kql_cache_update(QueryCache *cache, const FmgrInfo *function, Datum argument,
+							 bool is_text, const Fields *fields, int column);
 
 #endif

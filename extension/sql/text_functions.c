@@ -43,7 +43,7 @@ state_of_call(FunctionCallInfo fcinfo, bool is_text, void *(*create)(const Bound
 
 	QueryCache *cache = site->fn_extra;
 
-	kql_cache_update(cache, site->fn_mcxt, PG_GETARG_DATUM(1), is_text, fields_of_text(), 0);
+	kql_cache_update(cache, site, PG_GETARG_DATUM(1), is_text, fields_of_text(), 0);
 	if (cache->state == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(cache->context);
