@@ -3,8 +3,8 @@
  *		Keeps a process's open segments, so that a query starts by reading one page.
  *
  * Segments, dead bits and runs of pending rows never change, and successive views share them. The
- * pending rows are inverted into small segments in memory. New rows make a new one, which takes in
- * those before it that are not much larger, so each row is inverted only a few times.
+ * pending rows are inverted into small segments in memory. New rows make a new one, and now and
+ * then several are made one, so they stay few and each row is inverted only a few times.
  */
 #include "postgres.h"
 
@@ -19,8 +19,7 @@
 #include "access/shape.h"
 #include "access/view.h"
 
-/* Each run of pending rows is over this many times as large as the next. */
-#define RUN_RATIO 3
+#define RUN_RATIO 4
 #define MAX_RUNS 16
 
 /* Something immutable that views share. */
@@ -106,20 +105,23 @@ add_segment(View *view, const View *old, Relation index, const SegmentRef *ref,
 	MemoryContextSwitchTo(previous);
 }
 
-/* Finds the old view's runs that are worth keeping, and returns where the rows after them begin. */
+/*
+ * Finds the old view's runs that are worth keeping, and returns where the rows after them begin. A
+ * run is worth it while all that follows is less than RUN_RATIO times as large.
+ */
 static uint64
 keep_runs(const View *old, const Meta *meta, Piece **runs, int *nruns)
 {
 	uint64 from = meta->pending_start;
 
-	for (int i = 0; old != NULL && i < old->npieces; i++)
+	for (int i = 0; old != NULL && i < old->npieces && *nruns < MAX_RUNS - 1; i++)
 	{
 		Piece *run = old->pieces[i];
 
 		if (run->id != NO_OWNER)
 			continue;
 		if (run->start != from ||
-			run->end - run->start <= RUN_RATIO * (meta->pending_end - run->end))
+			meta->pending_end - run->end >= RUN_RATIO * (run->end - run->start))
 			break;
 		runs[(*nruns)++] = run;
 		from = run->end;
