@@ -181,16 +181,16 @@ probe_promising(const RankedClause *clause, int32 least, const Candidates *candi
 	return n;
 }
 
-void
-clause_add(const RankedClause *clause, bool needed, int32 least, Candidates *candidates)
+static void
+add_scores(const RankedClause *clause, bool needed, bool bound_first, int32 least,
+		   Candidates *candidates)
 {
 	uint32 *hits = scratch_take();
 	int32 *added = scratch_take();
 	uint32 *docs = candidates->docs;
 	int32 *scores = candidates->scores;
-	uint32 n = clause->has_positions && clause->is_bounded
-				   ? probe_promising(clause, least, candidates, hits, added)
-				   : probe(clause, true, docs, candidates->count, hits, added);
+	uint32 n = bound_first ? probe_promising(clause, least, candidates, hits, added)
+						   : probe(clause, true, docs, candidates->count, hits, added);
 
 	if (needed)
 	{
@@ -211,9 +211,15 @@ clause_add(const RankedClause *clause, bool needed, int32 least, Candidates *can
 	scratch_taken -= 2;
 }
 
+void
+clause_add(const RankedClause *clause, bool needed, int32 least, Candidates *candidates)
+{
+	add_scores(clause, needed, clause->has_positions && clause->is_bounded, least, candidates);
+}
+
 /* Lists at least the documents that have the clause, without reading positions. */
 static uint32
-list_possible(const RankedClause *clause, Stretch stretch, uint32 *docs)
+list_possible(const RankedClause *clause, Stretch stretch, bool will_bound, uint32 *docs)
 {
 	const Text *text = clause->text;
 
@@ -222,7 +228,7 @@ list_possible(const RankedClause *clause, Stretch stretch, uint32 *docs)
 		MatchNode *words = text->columns[0].words;
 
 		/* Bounding the frequency will probe the other words anyway. */
-		if (clause->is_bounded && words->kind == NODE_AND && words->nbitwise == 0)
+		if (will_bound && words->kind == NODE_AND && words->nbitwise == 0)
 			words = words->children[0];
 		return node_docs(words, stretch, docs);
 	}
@@ -249,7 +255,7 @@ clause_list(const RankedClause *clause, Stretch stretch, int32 least, Candidates
 			postings_read(clause->text->columns[0].span->list, stretch.lo, stretch.hi,
 						  least_impact(clause, least), candidates->docs, NULL);
 	else
-		candidates->count = list_possible(clause, stretch, candidates->docs);
+		candidates->count = list_possible(clause, stretch, clause->is_bounded, candidates->docs);
 	memset(candidates->scores, 0, candidates->count * sizeof(int32));
 }
 
@@ -261,9 +267,12 @@ clause_read(const RankedClause *clause, Stretch stretch, int32 least, Candidates
 
 	if (!clause->is_one_list)
 	{
-		clause_list(clause, stretch, least, candidates);
-		n = candidates->count;
-		clause_add(clause, true, least, candidates);
+		/* Without a bar, bounds would rule out nothing that the words alone do not. */
+		bool bound_first = clause->has_positions && clause->is_bounded && least > 0;
+
+		n = candidates->count = list_possible(clause, stretch, bound_first, candidates->docs);
+		memset(candidates->scores, 0, n * sizeof(int32));
+		add_scores(clause, true, bound_first, least, candidates);
 		return n;
 	}
 

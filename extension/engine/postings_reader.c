@@ -336,7 +336,7 @@ postings_impact(Postings *list, uint32 lo, uint32 hi)
 	uint32 first = find_block(list, lo);
 	int most = list->patch != NULL ? postings_impact(list->patch, lo, hi) : 0;
 
-	/* A rare term's block reaches across many spans in which it has nothing. */
+	/* A rare term's block reaches across many stretches in which it has nothing. */
 	if (begins_before(list, first, hi) && list->last_docs[first] >= hi)
 	{
 		load_block(list, first);
