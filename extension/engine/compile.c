@@ -34,8 +34,8 @@ compile_span(Compiler *compiler, const Condition *text, const Span *span, int co
 	node->span = span;
 	if (span->kind == SPAN_WORD)
 	{
-		lookup_pattern(compiler->lookup, column, text->scope, &span->pattern, span != text->span);
-		node->list = lookup_open(compiler->lookup, span != text->span);
+		node->list =
+			lookup_word(compiler->lookup, column, text->scope, &span->pattern, span != text->span);
 		if (words != NULL)
 		{
 			(*words)[column] = node->list;

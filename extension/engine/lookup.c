@@ -12,6 +12,8 @@
 #include "engine/lookup.h"
 #include "query/fuzzy.h"
 
+#define MAX_FORMS 32
+
 void
 lookup_begin(Lookup *lookup, Segment *segment)
 {
@@ -216,6 +218,33 @@ lookup_open(Lookup *lookup, bool with_positions)
 		list->total = lookup->stem.total;
 	}
 	MemoryContextSwitchTo(previous);
+	return list;
+}
+
+/* Positions are wanted in few documents, so those of a few words are read there and not united. */
+Postings *
+lookup_word(Lookup *lookup, int column, Bytes scope, const Pattern *pattern, bool with_positions)
+{
+	lookup_pattern(lookup, column, scope, pattern, with_positions);
+
+	int nforms = (int) Min(lookup->found.count, MAX_FORMS + 1);
+
+	if (!with_positions || nforms < 2 || nforms > MAX_FORMS)
+		return lookup_open(lookup, with_positions);
+
+	MemoryContext previous = MemoryContextSwitchTo(lookup->context);
+	Postings **forms = palloc(nforms * sizeof(Postings *));
+
+	for (int i = 0; i < nforms; i++)
+		forms[i] = open_list(lookup, lookup->segment->source, lookup->found.lists[i]);
+	MemoryContextSwitchTo(previous);
+	if (pattern->kind == PATTERN_STEM)
+		lookup_pattern(lookup, column, scope, pattern, false);
+
+	Postings *list = lookup_open(lookup, false);
+
+	list->forms = forms;
+	list->nforms = nforms;
 	return list;
 }
 

@@ -42,6 +42,10 @@ extern Range lookup_ordinals(Lookup *lookup, int column, Bytes low, Bytes high);
 /* Opens what was found as one list; NULL if nothing was. */
 extern Postings *lookup_open(Lookup *lookup, bool with_positions);
 
+/* Finds a pattern and opens it as one list; NULL if the segment lacks it. */
+extern Postings *lookup_word(Lookup *lookup, int column, Bytes scope, const Pattern *pattern,
+							 bool with_positions);
+
 /* The documents in which a column is NULL; NULL if there are none. */
 extern Postings *lookup_nulls(Lookup *lookup, int column);
 

@@ -54,12 +54,14 @@ extern ListRef postings_end(PostingsWriter *writer);
 
 /*
  * Reads a list in any order. A list may have a patch: a much shorter list, whose postings are added
- * to its own or replace them. Only total and patch are public.
+ * to its own or replace them. The fields before ref are public.
  */
 typedef struct Postings
 {
 	uint32 total; /* of documents, the patch's included */
 	struct Postings *patch;
+	struct Postings **forms; /* if it is a union without positions: the lists that have them */
+	int nforms;
 	ListRef ref;
 	uint32 ndocs; /* in the segment */
 	Reader blocks;
@@ -111,6 +113,8 @@ typedef struct Places
 #define place_make(candidate, position) ((uint64) (candidate) << 32 | (position))
 #define place_candidate(place) ((uint32) ((place) >> 32))
 
+extern void places_sort(uint64 *items, Size count);
+
 /* One cursor can serve many lists of a source in turn. */
 extern Postings *postings_create(Source *source, uint32 ndocs);
 extern void postings_open(Postings *list, ListRef ref);
@@ -141,10 +145,10 @@ extern int postings_impact(Postings *list, uint32 lo, uint32 hi);
 extern uint32 postings_probe(Postings *list, const uint32 *docs, uint32 ndocs, uint32 *hits,
 							 uint32 *frequencies);
 
-/* The rest take no patch. This appends the term's places in some ascending candidates. */
+/* Appends the term's places in some ascending candidates. A list with a patch needs forms. */
 extern void postings_places(Postings *list, const uint32 *docs, uint32 ndocs, Places *places);
 
-/* Goes through the list a block at a time, from its start or from the block of a document. */
+/* Goes through the list a block at a time, from its start or a document's. It takes no patch. */
 extern bool postings_next(Postings *list, bool with_gaps, PostingsBuffer *buffer);
 extern void postings_skip_to(Postings *list, uint32 doc);
 

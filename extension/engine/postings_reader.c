@@ -16,6 +16,13 @@
 #define is_dense(list) ((list)->count > BLOCK_DOCS)
 #define window_base(list) ((list)->last_docs[(list)->block] & ~(WINDOW_DOCS - 1))
 
+#define ST_SORT places_sort
+#define ST_ELEMENT_TYPE uint64
+#define ST_COMPARE(a, b) ((*(a) > *(b)) - (*(a) < *(b)))
+#define ST_SCOPE
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
 static void
 require(const Postings *list, bool holds)
 {
@@ -44,6 +51,7 @@ postings_open(Postings *list, ListRef ref)
 	list->ref = ref;
 	list->total = ref.count;
 	list->patch = NULL;
+	list->nforms = 0;
 	list->nblocks = list->block = list->next_block = 0;
 	list->loaded = false;
 }
@@ -482,8 +490,8 @@ append_places(Postings *list, uint32 rank, uint32 candidate, Places *places)
 	}
 }
 
-void
-postings_places(Postings *list, const uint32 *docs, uint32 ndocs, Places *places)
+static void
+own_places(Postings *list, const uint32 *docs, uint32 ndocs, Places *places)
 {
 	uint32 hits[2 * BLOCK_DOCS + 1];
 	uint32 ranks[2 * BLOCK_DOCS + 1];
@@ -498,6 +506,19 @@ postings_places(Postings *list, const uint32 *docs, uint32 ndocs, Places *places
 				append_places(list, ranks[i], hits[i], places);
 		}
 	}
+}
+
+void
+postings_places(Postings *list, const uint32 *docs, uint32 ndocs, Places *places)
+{
+	Size start = places->count;
+
+	if (list->nforms == 0)
+		own_places(list, docs, ndocs, places);
+	for (int i = 0; i < list->nforms; i++)
+		own_places(list->forms[i], docs, ndocs, places);
+	if (list->nforms > 0 && places->count > start)
+		places_sort(places->items + start, places->count - start);
 }
 
 /* Unpacks the gaps of the whole block in hand. */

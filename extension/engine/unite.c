@@ -40,13 +40,6 @@ typedef struct Uniter
 static MemoryContext uniter_context;
 static Uniter *kept_uniter;
 
-#define ST_SORT sort_places
-#define ST_ELEMENT_TYPE uint64
-#define ST_COMPARE(a, b) ((*(a) > *(b)) - (*(a) < *(b)))
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
-
 void
 list_set_add(ListSet *set, ListRef list)
 {
@@ -193,7 +186,7 @@ sort_by_doc(Uniter *uniter, uint32 ndocs)
 
 	if (n < 128)
 	{
-		sort_places(uniter->items.items, n);
+		places_sort(uniter->items.items, n);
 		return;
 	}
 	array_reserve(uniter->spare.items, uniter->spare.capacity, n);
@@ -261,7 +254,7 @@ write_positions(Uniter *uniter, uint32 lo, PostingsWriter *writer)
 
 		while (to < uniter->items.count && place_candidate(items[to]) == doc)
 			to++;
-		sort_places(items + from, to - from);
+		places_sort(items + from, to - from);
 		array_reserve(out->gaps, out->gaps_capacity, ngaps + to - from);
 		for (Size i = from; i < to; i++)
 			out->gaps[ngaps++] =

@@ -115,6 +115,8 @@ sub build_forage
 	$postgres->sql("DROP INDEX IF EXISTS $name");
 	if ($table eq 'docs')
 	{
+		# The first build in a new server also pays for touching its shared buffers.
+		$postgres->sql($create, "DROP INDEX $name");
 		$build{with_worker} = seconds_for($postgres, 'SET max_parallel_maintenance_workers = 1', $create);
 		$postgres->sql("DROP INDEX $name");
 	}
