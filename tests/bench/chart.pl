@@ -64,7 +64,8 @@ while (my $line = <<>>)
 {
 	my ($class, $engine, $measure, $value) = split ' ', $line;
 
-	next if $measure ne 'net';
+	# The baseline of a long ranking is too slow for its net time to mean much.
+	next if $measure ne 'net' || $class =~ /top100/;
 	push @classes, $class;
 	$net{$class}{$engine} = $value;
 }
