@@ -131,12 +131,6 @@ matcher_create(const BoundQuery *query, int ncolumns, const ColumnKind *kinds)
 	return matcher;
 }
 
-uint32
-matcher_columns(const Matcher *matcher)
-{
-	return matcher->columns;
-}
-
 static void
 mark_found(const Matcher *matcher, Node *node)
 {

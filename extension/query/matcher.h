@@ -24,7 +24,4 @@ extern uint32 matcher_boosts(Matcher *matcher);
 extern uint32 matcher_frequency(Matcher *matcher, int clause, int column);
 extern uint32 matcher_length(Matcher *matcher, int column);
 
-/* A bit for each column that matcher_read looks at. */
-extern uint32 matcher_columns(const Matcher *matcher);
-
 #endif

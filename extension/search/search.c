@@ -70,12 +70,6 @@ typedef struct Request
 	Scorer *scorer;
 } Request;
 
-static char *
-optional_string(FunctionCallInfo fcinfo, int argument)
-{
-	return PG_ARGISNULL(argument) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(argument));
-}
-
 static int
 find_field(const Fields *fields, const char *name)
 {

@@ -29,4 +29,11 @@ datum_of_bytes(Bytes bytes)
 	return PointerGetDatum(cstring_to_text_with_len(bytes.data, (int) bytes.length));
 }
 
+/* A text argument as a string in the current context, or NULL if it is null. */
+static inline char *
+optional_string(FunctionCallInfo fcinfo, int argument)
+{
+	return PG_ARGISNULL(argument) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(argument));
+}
+
 #endif

@@ -219,12 +219,6 @@ forage_kql_send(PG_FUNCTION_ARGS)
 	return textsend(fcinfo);
 }
 
-static const char *
-optional_string(FunctionCallInfo fcinfo, int argument)
-{
-	return PG_ARGISNULL(argument) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(argument));
-}
-
 Datum
 forage_query(PG_FUNCTION_ARGS)
 {
