@@ -2,27 +2,21 @@
  * batch.c
  *		Shows SQL a gatherer's batch of "result" frames as rows.
  *
- * This is the one place where crawled bytes become text. Whatever they hold, the text is valid
- * UTF-8, and values that make no sense are NULL.
+ * Whatever the frames hold, the text is valid UTF-8, and values that make no sense are NULL.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "funcapi.h"
-#include "mb/pg_wchar.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/formatting.h"
-#include "utils/jsonb.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 #include "utils/tuplestore.h"
 
-#include "pipe.h"
+#include "server/crawled.h"
 
-/* Titles, messages and other values that are meant to be short are cut at this many bytes. */
-#define MAX_PROPERTY_BYTES 4096
-#define MAX_PROPERTIES 1000
 #define MAX_COLUMNS 12
 
 /* Midnight at the start of the years 1 and 10000. */
@@ -42,26 +36,6 @@ typedef struct Row
 	Datum values[MAX_COLUMNS];
 	bool nulls[MAX_COLUMNS];
 } Row;
-
-/* A space stands for each NUL or invalid byte. */
-static text *
-clean_text(Slice utf8)
-{
-	text *clean = cstring_to_text_with_len(utf8.data ? utf8.data : "", (int) utf8.length);
-	char *end = VARDATA(clean) + utf8.length;
-
-	for (char *c = VARDATA(clean);
-		 (c += pg_encoding_verifymbstr(PG_UTF8, c, (int) (end - c))) < end;)
-		*c = ' ';
-	return clean;
-}
-
-static Slice
-shortened(Slice value)
-{
-	value.length = Min(value.length, MAX_PROPERTY_BYTES);
-	return slice_trim(value);
-}
 
 static void
 add_value(Row *row, Datum value, bool is_null)
@@ -115,38 +89,6 @@ add_acls(Row *row, Slice fields)
 		acls = accumArrayResult(acls, PointerGetDatum(clean_text(slice_trim(acl))), false, TEXTOID,
 								CurrentMemoryContext);
 	add_value(row, acls ? makeArrayResult(acls, CurrentMemoryContext) : 0, acls == NULL);
-}
-
-static void
-push_string(JsonbParseState **state, JsonbIteratorToken token, Slice string)
-{
-	text *clean = clean_text(shortened(string));
-	JsonbValue value = {.type = jbvString};
-
-	value.val.string.val = VARDATA(clean);
-	value.val.string.len = (int) (VARSIZE(clean) - VARHDRSZ);
-	pushJsonbValue(state, token, &value);
-}
-
-static void
-add_properties(Row *row, Slice name, Slice fields)
-{
-	JsonbParseState *state = NULL;
-	Slice property;
-
-	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
-	for (int i = 0; i < MAX_PROPERTIES && field_next(&fields, "property", &property); i++)
-	{
-		push_string(&state, WJB_KEY, field_get(property, "name"));
-		push_string(&state, WJB_VALUE, field_get(property, "value"));
-	}
-	if (name.data != NULL)
-	{
-		push_string(&state, WJB_KEY, slice_of("filename"));
-		push_string(&state, WJB_VALUE, name);
-	}
-	add_value(row, JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL))),
-			  false);
 }
 
 static void
@@ -245,7 +187,6 @@ emit_document(Row *row, Slice fields)
 		MODIFIED,
 		LANGUAGE,
 		PARTIAL,
-		PROPERTY,
 		TEXT,
 		COUNT
 	};
@@ -255,7 +196,7 @@ emit_document(Row *row, Slice fields)
 		return;
 	fields_pick(fields,
 				NAMES("id", "name", "title", "author", "filetype", "size", "modified", "language",
-					  "partial", "property", "text"),
+					  "partial", "text"),
 				values);
 
 	Slice filetype = values[FILETYPE].length > 0 ? values[FILETYPE] : slice_extension(values[NAME]);
@@ -268,7 +209,7 @@ emit_document(Row *row, Slice fields)
 	add_time(row, values[MODIFIED]);
 	add_short_text(row, values[LANGUAGE]);
 	add_flag(row, values[PARTIAL]);
-	add_properties(row, values[NAME], values[PROPERTY].data ? fields : (Slice){0});
+	add_value(row, crawled_properties(fields), false);
 	add_text(row, values[TEXT]);
 	emit(row);
 }

@@ -30,9 +30,11 @@ CREATE TABLE forage.filters (
     media_type text CHECK (media_type ~ '^[[:graph:]]+/[[:graph:]]+$'),
     program    forage.program NOT NULL,
     built_in   boolean DEFAULT false,
+    version    integer NOT NULL DEFAULT 1,
     PRIMARY KEY (media_type, built_in)
 );
 COMMENT ON TABLE forage.filters IS 'The program that extracts the text of each type of document';
+COMMENT ON COLUMN forage.filters.version IS 'Change it to have the next crawl read such documents again';
 
 INSERT INTO forage.filters VALUES
     ('text/html',  'forage-filter', true),
