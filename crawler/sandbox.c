@@ -36,13 +36,13 @@
 #define RULE_NET_PORT 2
 
 static const char computing_calls[] =
-	"read readv write writev close lseek fstat newfstatat statx brk mmap munmap mremap mprotect "
+	"read pread64 readv write writev close lseek fstat newfstatat statx brk mmap munmap mremap mprotect "
 	"madvise futex exit exit_group rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack "
 	"restart_syscall getpid gettid getuid geteuid getgid getegid getrandom clock_gettime "
 	"clock_getres gettimeofday time nanosleep clock_nanosleep sched_yield sched_getaffinity "
 	"poll ppoll select pselect6 sysinfo uname set_robust_list rseq";
 static const char file_calls[] =
-	"pread64 stat lstat fstatfs statfs getdents64 readlink readlinkat access faccessat faccessat2 "
+	"stat lstat fstatfs statfs getdents64 readlink readlinkat access faccessat faccessat2 "
 	"getxattr fgetxattr getcwd dup dup2 dup3 fadvise64";
 static const char network_calls[] =
 	"connect getsockopt setsockopt getsockname getpeername sendto sendmsg sendmmsg recvfrom "
@@ -238,7 +238,7 @@ restrict_calls(void)
 		allow_calls(filter, file_calls);
 	if (granted & SANDBOX_PROGRAMS)
 		allow_calls(filter, program_calls);
-	else if (granted & SANDBOX_FILES)
+	else if ((granted & SANDBOX_FILES) || ((granted & SANDBOX_OWN_DATA) && ruleset >= 0))
 		allow_call_if(filter, SCMP_SYS(openat), 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY);
 	if (granted & SANDBOX_NETWORK)
 	{

@@ -17,6 +17,7 @@
 #define SANDBOX_PROGRAMS 0x08  /* run programs that were allowed; needs Landlock */
 #define SANDBOX_READ_ALL 0x10  /* keep CAP_DAC_READ_SEARCH, if it was given */
 #define SANDBOX_FILTERING 0x20 /* have no more memory than a filter may */
+#define SANDBOX_OWN_DATA 0x40  /* open files that were allowed, but none without Landlock */
 
 /* The first call of a program. Drops capabilities and inherited files. */
 extern void sandbox_begin(int rights);

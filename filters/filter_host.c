@@ -2,24 +2,18 @@
  * filter_host.c
  *		forage-filter: tells what a document is, and extracts its text if the format is ours.
  *
- * All that it needs is loaded before it enters the sandbox, where it can open nothing.
+ * Given the names of files, it prints what it would reply for them.
  */
-#include <magic.h>
-#include <string.h>
+#include <glib.h>
+#include <stdlib.h>
 
-#include "charset.h"
-#include "filter.h"
+#include "extraction.h"
+#include "formats.h"
 #include "host.h"
 #include "sandbox.h"
 
-#define MAX_CHARACTERS 10000000
-#define MAGIC_BYTES 65536
-
-/* The first to recognize a document has it. */
-static const Format *const formats[] = {&html_format, &text_format, NULL};
-
+/* Absent when a person runs it, and then every type is ours. */
 static Slice setup;
-static magic_t magic;
 
 static bool
 is_ours(const char *media_type)
@@ -29,80 +23,124 @@ is_ours(const char *media_type)
 	for (Slice rest = setup; field_next(&rest, "type", &type);)
 		if (slice_is(type, media_type))
 			return true;
-	return false;
-}
-
-static const char *
-type_by_magic(Slice content)
-{
-	const char *type = magic_buffer(magic, content.data,
-									content.length < MAGIC_BYTES ? content.length : MAGIC_BYTES);
-
-	return type ? type : "application/octet-stream";
+	return setup.data == NULL;
 }
 
 static void
-put_text(Slice text)
+put_filetype(const Document *document, const Format *format)
 {
-	size_t characters = 0;
+	Slice rest = slice_of(format->extensions);
+	Slice first = {0};
+	Slice usual;
 
-	if (text.length > MAX_CHARACTERS)
-		for (size_t i = 0; i < text.length; i++)
-			if ((text.data[i] & 0xC0) != 0x80 && ++characters > MAX_CHARACTERS)
-			{
-				text.length = i;
-				field_printf(&host_output, "partial",
-							 "its text was cut at the cap of %d characters", MAX_CHARACTERS);
-			}
-	field_put(&host_output, "text", slice_trim(text));
+	while (slice_split(&rest, " ", &usual))
+	{
+		if (first.data == NULL)
+			first = usual;
+		if (document->extension.length > 0 &&
+			(slice_is(usual, "*") ||
+			 (usual.length == document->extension.length &&
+			  g_ascii_strncasecmp(usual.data, document->extension.data, usual.length) == 0)))
+		{
+			char *lower = g_ascii_strdown(document->extension.data, document->extension.length);
+
+			field_put(&host_output, "filetype", slice_of(lower));
+			g_free(lower);
+			return;
+		}
+	}
+	field_put(&host_output, "filetype", first);
 }
 
 static void
-filter(Slice fields)
+filter(Slice request, Slice content)
 {
-	Document document = {.content = field_get(fields, "content"),
-						 .extension = slice_extension(field_get(fields, "name")),
-						 .type = field_get(fields, "type"),
-						 .charset = field_get(fields, "charset"),
-						 .want_links = field_has(fields, "base")};
-	const Format *const *format = formats;
+	Extraction extraction;
+	Document document = extraction_begin(&extraction, content, 0);
 
-	if (document.content.data == NULL)
-		document.content = slice_of("");
-	document.is_text = charset_is_text(document.content);
-	while (*format != NULL && !(*format)->recognize(&document))
-		format++;
+	document.name = field_get(request, "name");
+	document.type = field_get(request, "type");
+	document.charset = field_get(request, "charset");
+	document.want_links = field_has(request, "base");
 
-	const char *type = *format ? (*format)->media_type : type_by_magic(document.content);
-	bool ours = *format != NULL && is_ours(type) && !field_has(fields, "head");
-	size_t begun = host_begin_result(field_get(fields, "id"), ours ? "text" : "other");
-	Bytes text = {0};
+	const Format *format = format_of(&document);
+	const char *type = format ? format->media_type : foreign_type_of(&document);
+	bool ours = format != NULL && is_ours(type) && !field_has(request, "head");
+	size_t begun = host_begin_result(field_get(request, "id"), ours ? "text" : "other");
 
 	field_put(&host_output, "type", slice_of(type));
 	if (ours)
 	{
-		(*format)->extract(&document, &host_output, &text);
-		put_text(bytes_slice(&text));
+		put_filetype(&document, format);
+		format->extract(&document);
+		extraction_end(&extraction, &host_output);
 	}
+	document_close(&document);
 	field_end(&host_output, begun);
-	bytes_free(&text);
+}
+
+static void
+print_fields(Bytes *out, Slice fields)
+{
+	Field field;
+
+	while (field_read(&fields, &field) == FIELD_OK)
+	{
+		bool is_property = slice_is(field.name, "property");
+
+		if (slice_is(field.name, "outcome"))
+			continue;
+		bytes_add(out, is_property ? field_get(field.value, "name") : field.name);
+		bytes_add(out, slice_of(slice_is(field.name, "text") ? ":\n" : ": "));
+		bytes_add(out, is_property ? field_get(field.value, "value") : field.value);
+		bytes_add_char(out, '\n');
+	}
+}
+
+static void
+filter_file(const char *path, GMappedFile *file)
+{
+	Bytes request = {0};
+	Bytes printed = {0};
+
+	field_put(&request, "name", slice_of(path));
+	filter(bytes_slice(&request),
+		   (Slice){g_mapped_file_get_contents(file), g_mapped_file_get_length(file)});
+	bytes_printf(&printed, "file: %s\n", path);
+	print_fields(&printed, field_get(bytes_slice(&host_output), "result"));
+	bytes_free(&host_output);
+	bytes_free(&request);
+	host_output = printed;
+	host_flush();
 }
 
 int
-main(void)
+main(int argc, char **argv)
 {
-	sandbox_begin(SANDBOX_FILTERING);
-	magic = magic_open(MAGIC_MIME_TYPE | MAGIC_NO_CHECK_COMPRESS | MAGIC_NO_CHECK_ELF);
-	if (magic == NULL || magic_load(magic, NULL) != 0)
-		host_fail("could not load libmagic's database", magic ? magic_error(magic) : "no memory");
+	GMappedFile **files = pipe_allocate(argc * sizeof(GMappedFile *));
+	GError *error = NULL;
+
+	for (int i = 1; i < argc; i++)
+		if ((files[i] = g_mapped_file_new(argv[i], false, &error)) == NULL)
+			host_fail("could not read a file", error->message);
+	sandbox_begin(SANDBOX_FILTERING | SANDBOX_OWN_DATA);
+	formats_load();
+	sandbox_allow_system();
 	sandbox_enter();
+	for (int i = 1; i < argc; i++)
+		filter_file(argv[i], files[i]);
+	free(files);
+	if (argc > 1)
+		return 0;
 	setup = host_setup();
 	host_ready();
 
 	/* Each reply goes out before the next document is touched, so a crash blames the right one. */
 	for (;;)
 	{
-		filter(host_request().value);
+		Slice request = host_request().value;
+
+		filter(request, field_get(request, "content"));
 		host_flush();
 	}
 }

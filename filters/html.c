@@ -17,17 +17,19 @@
 #define PRESCAN_BYTES 8192
 #define MAX_LINKS 100000
 
-#define ONE_OF(text, ...) slice_among((text), NAMES(__VA_ARGS__))
+#define MAX_LINK_TEXT 200
 
 typedef struct Page
 {
-	const Document *document;
+	Document *document;
 	Bytes *reply;
 	Bytes *text;
 	Bytes title;
 	int unseen;	   /* depth of elements whose content is not shown */
 	int drawings;  /* depth of SVG, which has titles of its own */
 	bool in_title; /* the page's first */
+	bool in_link;  /* an anchor whose target was given */
+	size_t anchor; /* where its text starts */
 	size_t links;  /* found so far */
 } Page;
 
@@ -82,15 +84,31 @@ attribute(const xmlChar **attributes, const char *name)
 	return (Slice){0};
 }
 
-static void
+static bool
 put_link(Page *page, Slice link)
 {
 	if (!page->document->want_links || link.length == 0 || link.data[0] == '#')
-		return;
+		return false;
 	if (++page->links <= MAX_LINKS)
 		field_put(page->reply, "link", link);
 	else if (page->links == MAX_LINKS + 1)
 		field_printf(page->reply, "partial", "it is over the cap of %d links", MAX_LINKS);
+	return page->links <= MAX_LINKS;
+}
+
+static void
+end_link(Page *page)
+{
+	if (page->in_link && page->anchor < page->text->length)
+	{
+		Slice words = slice_trim(slice_after(bytes_slice(page->text), page->anchor));
+
+		if (words.length > MAX_LINK_TEXT)
+			for (words.length = MAX_LINK_TEXT; (words.data[words.length] & 0xC0) == 0x80;)
+				words.length--;
+		field_put(page->reply, "link_text", words);
+	}
+	page->in_link = false;
 }
 
 static void
@@ -125,7 +143,8 @@ read_meta(Page *page, const xmlChar **attributes)
 	{
 		content = slice_trim(content);
 		while (slice_split(&content, "'\"", &part))
-			put_link(page, part);
+			if (put_link(page, part))
+				field_put(page->reply, "refresh", part);
 	}
 }
 
@@ -137,8 +156,11 @@ read_attributes(Page *page, Slice name, const xmlChar **attributes)
 		const char *relation = attribute(attributes, "rel").data;
 
 		if (relation == NULL || strcasestr(relation, "nofollow") == NULL)
-			put_link(page, attribute(attributes, "href"));
+			page->in_link = put_link(page, attribute(attributes, "href")) && ONE_OF(name, "a");
+		page->anchor = page->text->length;
 	}
+	else if (ONE_OF(name, "link") && ONE_OF(attribute(attributes, "rel"), "canonical"))
+		field_put(page->reply, "canonical", attribute(attributes, "href"));
 	else if (ONE_OF(name, "frame", "iframe"))
 		put_link(page, attribute(attributes, "src"));
 	else if (ONE_OF(name, "img"))
@@ -167,6 +189,8 @@ on_start(void *context, const xmlChar *tag, const xmlChar **attributes)
 		break_line(page->text);
 	if (slice_is(name, "title"))
 		page->in_title = page->drawings == 0 && page->title.length == 0;
+	if (ONE_OF(name, "a", "area", "frame", "iframe", "meta"))
+		end_link(page);
 	if (attributes != NULL)
 		read_attributes(page, name, attributes);
 }
@@ -179,6 +203,8 @@ on_end(void *context, const xmlChar *tag)
 
 	if (page->unseen == 0 && !is_inline(name))
 		break_line(page->text);
+	if (slice_is(name, "a"))
+		end_link(page);
 	page->unseen -= page->unseen > 0 && is_unseen(name);
 	page->drawings -= page->drawings > 0 && slice_is(name, "svg");
 	if (slice_is(name, "title"))
@@ -246,7 +272,7 @@ copy_head(Slice content, char *head, size_t size)
 }
 
 static bool
-recognize_html(const Document *document)
+recognize_html(Document *document)
 {
 	char head[HEAD_BYTES];
 
@@ -280,9 +306,11 @@ hide_conditionals(Bytes *markup)
 }
 
 static void
-extract_html(const Document *document, Bytes *reply, Bytes *text)
+extract_html(Document *document)
 {
-	Page page = {.document = document, .reply = reply, .text = text};
+	Bytes *reply = &document->extraction->fields;
+	Bytes text = {0};
+	Page page = {.document = document, .reply = reply, .text = &text};
 	htmlParserCtxtPtr parser = htmlNewParserCtxt();
 	char head[PRESCAN_BYTES];
 	Bytes markup = {0};
@@ -303,12 +331,12 @@ extract_html(const Document *document, Bytes *reply, Bytes *text)
 							   HTML_PARSE_NONET | HTML_PARSE_IGNORE_ENC | XML_PARSE_HUGE);
 	if (parser->disableSAX)
 		field_put(reply, "partial", slice_of("the HTML parser gave up before the end"));
-	field_put(reply, "filetype", slice_of("html"));
-	if (page.title.length > 0)
-		field_put(reply, "title", slice_trim(bytes_slice(&page.title)));
+	property_put(document, "title", bytes_slice(&page.title));
+	text_add(document, bytes_slice(&text));
+	bytes_free(&text);
 	htmlFreeParserCtxt(parser);
 	bytes_free(&page.title);
 	bytes_free(&markup);
 }
 
-const Format html_format = {"text/html", recognize_html, extract_html};
+const Format html_format = {"text/html", "html", recognize_html, extract_html};

@@ -6,7 +6,7 @@
 #include "filter.h"
 
 static bool
-recognize_text(const Document *document)
+recognize_text(Document *document)
 {
 	/* These are written in characters, but not ones that people read. */
 	return document->is_text && !slice_starts(document->content, "%PDF-") &&
@@ -14,11 +14,13 @@ recognize_text(const Document *document)
 }
 
 static void
-extract_text(const Document *document, Bytes *reply, Bytes *text)
+extract_text(Document *document)
 {
-	if (document->extension.length == 0)
-		field_put(reply, "filetype", slice_of("txt"));
-	charset_decode(document->content, document->charset, (Slice){0}, text);
+	Bytes text = {0};
+
+	charset_decode(document->content, document->charset, (Slice){0}, &text);
+	text_add(document, bytes_slice(&text));
+	bytes_free(&text);
 }
 
-const Format text_format = {"text/plain", recognize_text, extract_text};
+const Format text_format = {"text/plain", "txt *", recognize_text, extract_text};

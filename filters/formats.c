@@ -1,0 +1,130 @@
+/*
+ * formats.c
+ *		The table of formats, and the way into documents that are inside others.
+ */
+#include "formats.h"
+
+#include <gsf/gsf.h>
+#include <magic.h>
+
+#include "charset.h"
+#include "host.h"
+#include "office/ole.h"
+#include "zip_members.h"
+
+#define MAGIC_BYTES 65536
+
+/* The first to recognize a document has it. Each needs a row in forage.filters too. */
+static const Format *const formats[] = {
+	/* Office formats, which come before the ZIP and XML that they are made of */
+
+	/* Markup and plain text */
+	&html_format,
+	&text_format,
+	NULL,
+};
+
+static magic_t magic;
+
+static void
+ignore_log(const char *domain, GLogLevelFlags level, const char *message, void *state)
+{
+}
+
+void
+formats_load(void)
+{
+	magic = magic_open(MAGIC_MIME_TYPE | MAGIC_NO_CHECK_COMPRESS | MAGIC_NO_CHECK_ELF);
+	if (magic == NULL || magic_load(magic, NULL) != 0)
+		host_fail("could not load libmagic's database", magic ? magic_error(magic) : "no memory");
+	g_log_set_default_handler(ignore_log, NULL);
+	gsf_init();
+}
+
+const Format *
+format_of(Document *document)
+{
+	const Format *const *format = formats;
+
+	document->extension = slice_extension(document->name);
+	document->is_text = charset_is_text(document->content);
+	while (*format != NULL && !(*format)->recognize(document))
+		format++;
+	return *format;
+}
+
+const char *
+foreign_type_of(const Document *document)
+{
+	Slice content = document->content;
+	const char *type = magic_buffer(magic, content.data, MIN(content.length, MAGIC_BYTES));
+
+	return type ? type : "application/octet-stream";
+}
+
+Storage *
+document_ole(Document *document)
+{
+	if (!document->tried_ole)
+		document->ole = ole_open(document->content);
+	document->tried_ole = true;
+	return document->ole;
+}
+
+void
+document_close(Document *document)
+{
+	zip_release(document->zip);
+	ole_close(document->ole);
+	document->ole = NULL;
+	document->zip = NULL;
+}
+
+Document
+document_inside(Document *parent, Slice name, Slice content)
+{
+	return (Document){.content = content.data ? content : slice_of(""),
+					  .name = name,
+					  .depth = parent->depth + 1,
+					  .extraction = parent->extraction,
+					  .parent = parent};
+}
+
+static void
+report_unread(Document *document)
+{
+	if (document->name.length == 0)
+		return;
+
+	const char *type = foreign_type_of(document);
+	Slice kind = slice_of(type);
+
+	/* These have no text to miss. */
+	if (!slice_starts(kind, "image/") && !slice_starts(kind, "audio/") &&
+		!slice_starts(kind, "video/") && !slice_starts(kind, "font/"))
+		report_unknown(document, type);
+}
+
+void
+extract_as(Document *child, const Format *format)
+{
+	if (text_is_full(child))
+		return;
+	text_add_line(child, child->name);
+	if (child->depth > MAX_DEPTH)
+		report_limit(child, "%d documents inside one another", MAX_DEPTH);
+	else if (format != NULL || (format = format_of(child)) != NULL)
+		format->extract(child);
+	else
+		report_unread(child);
+	text_break(child);
+	document_close(child);
+}
+
+void
+extract_embedded(Document *parent, Slice name, Slice content)
+{
+	Document child = document_inside(parent, name, content);
+
+	extract_as(&child, NULL);
+}
