@@ -12,6 +12,7 @@
 #include "gatherer.h"
 #include "planner/paths.h"
 #include "search/search_trim.h"
+#include "secrets.h"
 #include "sql/kql.h"
 
 PG_MODULE_MAGIC;
@@ -25,5 +26,6 @@ _PG_init(void)
 	kql_init();
 	planner_init();
 	search_trim_init();
+	secrets_init();
 	MarkGUCPrefixReserved("forage");
 }
