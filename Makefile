@@ -13,7 +13,7 @@ EXTRA_CLEAN = build $(OBJS:.o=.d)
 PG_CFLAGS = -std=gnu11 -Wno-declaration-after-statement -ffp-contract=off -MMD -MP $(WERROR)
 PG_CPPFLAGS = -Iextension
 PG_CFLAGS += -fno-semantic-interposition
-SHLIB_LINK = -Wl,--version-script=extension/exports.map -licuuc -lstemmer -lm
+SHLIB_LINK = -Wl,--version-script=extension/exports.map -licui18n -licuuc -lstemmer -lm
 
 include crawler/crawler.mk
 

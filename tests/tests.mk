@@ -3,6 +3,7 @@
 # Each is linked with the code that needs no server, and with the shim in tests/unit that stands in
 # for one. A program that needs more adds to these three variables.
 TESTED_SOURCES += $(wildcard $(addsuffix /*.c,extension/text extension/query extension/engine))
+TESTED_SOURCES += $(wildcard extension/search/written*.c)
 TESTED_SOURCES += $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 TEST_CPPFLAGS += -I. -Itests/unit
 TEST_LIBS += $(filter -l% -L%,$(SHLIB_LINK)) -L$(pkglibdir) -lpgcommon -lpgport

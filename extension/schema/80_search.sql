@@ -3,7 +3,8 @@
 CREATE INDEX items_default_search ON forage.items_default USING forage (
     title, body, author, (properties ->> 'filename'),
     url COLLATE "C" forage.keyword_ops, source forage.keyword_ops, filetype forage.keyword_ops,
-    language forage.keyword_ops, id, size, modified, acl_id, properties
+    language forage.keyword_ops, id, size, modified, acl_id, properties,
+    managed, property_text, title forage.keyword_ops, author forage.keyword_ops
 ) WITH (weights = 'title=3');
 
 -- A search looks up the rows on pages that have changed since VACUUM, so there should be few.

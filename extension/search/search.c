@@ -26,15 +26,13 @@
 #include "gatherer.h"
 #include "planner/tables.h"
 #include "query/snippet.h"
+#include "search/item_fields.h"
 #include "search/search_trim.h"
 #include "search/trimming_changes.h"
 #include "sql/datum.h"
 #include "sql/kql.h"
 
 #define AS_CALLER "current_user"
-
-/* The keys that break ties take two of the engine's. */
-#define MAX_USER_SORT_KEYS (MAX_SORT_KEYS - 2)
 
 enum
 {
@@ -57,40 +55,18 @@ static const char *const result_columns[] = {"id",	 "source", "url",	   "title",
 enum
 {
 	RESULT_SNIPPET = 4,
-	RESULT_SCORE = 5
+	RESULT_SCORE = 5,
+	RESULT_PROPERTIES = 7
 };
 
 typedef struct Request
 {
 	Corpus corpus;
-	Fields fields; /* as queries name them */
-	int acl_column;
+	const Fields *fields;
 	Question question;
-	Order order;
+	TermOrder order;
 	Scorer *scorer;
 } Request;
-
-static int
-find_field(const Fields *fields, const char *name)
-{
-	for (int i = 0; i < fields->count; i++)
-	{
-		if (pg_strcasecmp(NameStr(fields->names[i]), name) == 0)
-			return i;
-	}
-	return -1;
-}
-
-static int
-required_field(const Fields *fields, const char *name)
-{
-	int column = find_field(fields, name);
-
-	if (column < 0)
-		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_COLUMN),
-						errmsg("the index of forage.items has no column \"%s\"", name)));
-	return column;
-}
 
 static void
 open_stores(Request *request)
@@ -110,11 +86,7 @@ open_stores(Request *request)
 		store->table = table_open(lfirst_oid(cell), NoLock);
 		store->index = index_open(index_for_row_type(store->table->rd_rel->reltype), NoLock);
 	}
-	request->fields = shape_of(corpus->members[0].index)->fields;
-	request->fields.open_keys = false;
-	request->acl_column = required_field(&request->fields, "acl_id");
-	namestrcpy(&request->fields.names[request->acl_column], "");
-	namestrcpy(&request->fields.names[required_field(&request->fields, "expr")], "filename");
+	request->fields = &shape_of(corpus->members[0].index)->fields;
 }
 
 static void
@@ -125,47 +97,6 @@ close_stores(const Corpus *corpus)
 		index_close(corpus->members[i].index, NoLock);
 		table_close(corpus->members[i].table, NoLock);
 	}
-}
-
-/* One item of the sort argument, such as "modified desc". */
-static SortKey
-parse_sort_key(const Fields *fields, char *item)
-{
-	char *name = strtok_r(item, " \t\r\n", &item);
-	char *direction = strtok_r(NULL, " \t\r\n", &item);
-	bool by_score = name != NULL && pg_strcasecmp(name, "score") == 0;
-	int column = name != NULL ? find_field(fields, name) : -1;
-	bool descending = direction != NULL ? pg_strcasecmp(direction, "desc") == 0 : by_score;
-
-	if (!by_score && (column < 0 || (fields->kinds[column] != COLUMN_NUMBER &&
-									 fields->kinds[column] != COLUMN_VALUE)))
-		ereport(ERROR,
-				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				 errmsg("cannot sort by \"%s\"", name != NULL ? name : ""),
-				 errhint("Sort by score, modified, size, url, source, filetype, language or id.")));
-	if ((direction != NULL && !descending && pg_strcasecmp(direction, "asc") != 0) ||
-		strtok_r(NULL, " \t\r\n", &item) != NULL)
-		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-						errmsg("only \"asc\" or \"desc\" may follow \"%s\" in sort", name)));
-	return (SortKey){by_score ? SORT_BY_SCORE : column, descending, false};
-}
-
-static void
-parse_sort(Request *request, char *sort)
-{
-	Order *order = &request->order;
-
-	for (char *item; sort != NULL && (item = strtok_r(sort, ",", &sort)) != NULL;)
-	{
-		if (order->nkeys == MAX_USER_SORT_KEYS)
-			ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-							errmsg("sort takes at most %d properties", MAX_USER_SORT_KEYS)));
-		order->keys[order->nkeys++] = parse_sort_key(&request->fields, item);
-	}
-	if (order->nkeys == 0)
-		order->keys[order->nkeys++] = (SortKey){SORT_BY_SCORE, true, false};
-	order->keys[order->nkeys++] = (SortKey){required_field(&request->fields, "url"), false, false};
-	order->keys[order->nkeys++] = (SortKey){required_field(&request->fields, "id"), false, false};
 }
 
 static void
@@ -180,15 +111,15 @@ parse_request(Request *request, FunctionCallInfo fcinfo)
 		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
 						errmsg("scope \"%s\" does not exist", optional_string(fcinfo, ARG_SCOPE)),
 						errhint("To search one content source, pass filter => 'source=NAME'.")));
-	request->question.query = kql_bind(
+	request->question.query = item_query_bind(
 		kql_parse(query, language, optional_string(fcinfo, ARG_MATCH), syntax ? syntax : "lenient"),
-		&request->fields, ALL_COLUMNS);
+		request->fields);
 	if (!PG_ARGISNULL(ARG_FILTER) && VARSIZE_ANY_EXHDR(PG_GETARG_TEXT_PP(ARG_FILTER)) > 0)
 		request->question.filter =
-			kql_bind(kql_parse(PG_GETARG_TEXT_PP(ARG_FILTER), language, NULL, "kql"),
-					 &request->fields, ALL_COLUMNS)
+			item_query_bind(kql_parse(PG_GETARG_TEXT_PP(ARG_FILTER), language, NULL, "kql"),
+							request->fields)
 				->condition;
-	parse_sort(request, optional_string(fcinfo, ARG_SORT));
+	item_order_parse(request->fields, optional_string(fcinfo, ARG_SORT), &request->order);
 }
 
 static const ReadableAcls *
@@ -249,6 +180,16 @@ read_opening(const Documents *documents, const Hit *hit, Likeness *likeness, int
 	ExecDropSingleTupleTableSlot(row);
 }
 
+/* The crawled properties, with the managed ones in the place of any of the same name. */
+static Datum
+with_managed(Datum crawled, Relation table, TupleTableSlot *row)
+{
+	bool isnull;
+	Datum managed = slot_getattr(row, attnameAttNum(table, "managed", false), &isnull);
+
+	return isnull ? crawled : DirectFunctionCall2(jsonb_concat, crawled, managed);
+}
+
 static void
 add_result(const Request *request, const Hit *hit, Snipper *snipper, ReturnSetInfo *result)
 {
@@ -264,6 +205,7 @@ add_result(const Request *request, const Hit *hit, Snipper *snipper, ReturnSetIn
 			values[i] =
 				slot_getattr(row, attnameAttNum(table, result_columns[i], false), &nulls[i]);
 	}
+	values[RESULT_PROPERTIES] = with_managed(values[RESULT_PROPERTIES], table, row);
 	pq_begintypsend(&snippet);
 	if (!nulls[RESULT_SNIPPET])
 		snipper_write(snipper, bytes_of_datum(values[RESULT_SNIPPET]), &snippet);
@@ -278,7 +220,7 @@ static void
 add_results(const Request *request, const Hit *hits, Size count, ReturnSetInfo *result)
 {
 	Snipper *snipper =
-		snipper_create(request->question.query, required_field(&request->fields, "body"));
+		snipper_create(request->question.query, item_column(request->fields, "body"));
 	MemoryContext work =
 		AllocSetContextCreate(CurrentMemoryContext, "forage hit", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext previous = MemoryContextSwitchTo(work);
@@ -290,6 +232,16 @@ add_results(const Request *request, const Hit *hits, Size count, ReturnSetInfo *
 		MemoryContextReset(work);
 	}
 	MemoryContextSwitchTo(previous);
+}
+
+static Size
+find_hits(const Request *request, Search *search, Size k, Hit **hits)
+{
+	Documents documents = {item_column(request->fields, "title"), read_opening, request};
+
+	if (request->order.has_terms)
+		return search_by_terms(search, request->scorer, &request->order, k, hits);
+	return search_reranked(search, request->scorer, &request->order.order, &documents, k, hits);
 }
 
 PG_FUNCTION_INFO_V1(forage_search);
@@ -309,9 +261,10 @@ forage_search(PG_FUNCTION_ARGS)
 	parse_request(&request, fcinfo);
 
 	Corpus *corpus = &request.corpus;
-	Statistics *statistics = statistics_create(request.question.query, request.fields.count);
+	Statistics *statistics = statistics_create(request.question.query, request.fields->count);
 
-	corpus_trim(corpus, request.acl_column, readable, GetActiveSnapshot(), statistics);
+	corpus_trim(corpus, item_column(request.fields, "acl_id"), readable, GetActiveSnapshot(),
+				statistics);
 
 	Search *search = search_create(&request.question, corpus->parts, corpus->nparts);
 
@@ -320,10 +273,7 @@ forage_search(PG_FUNCTION_ARGS)
 		scorer_of_parts(request.question.query, statistics,
 						shape_of(corpus->members[0].index)->weights, corpus->parts, corpus->nparts);
 
-	Documents documents = {required_field(&request.fields, "title"), read_opening, &request};
-	Size count = wanted > 0 ? search_reranked(search, request.scorer, &request.order, &documents,
-											  skip + wanted, &hits)
-							: 0;
+	Size count = wanted > 0 ? find_hits(&request, search, skip + wanted, &hits) : 0;
 
 	if (count > skip)
 		add_results(&request, hits + skip, count - skip, (ReturnSetInfo *) fcinfo->resultinfo);

@@ -11,6 +11,7 @@
 #include "utils/memutils.h"
 
 #include "planner/clauses.h"
+#include "search/annex.h"
 #include "search/search_trim.h"
 #include "sql/snapshot_serial.h"
 
@@ -25,14 +26,14 @@ typedef struct Unreadable
 	Statistics lengths; /* of those documents */
 } Unreadable;
 
-typedef struct Annex
+typedef struct Trimmed
 {
 	Unreadable readers[READERS_KEPT];
 	uint64 snapshot; /* the serial number for which the next two hold */
 	uint64 deletions;
 	uint64 *unseen;
 	bool any_unseen;
-} Annex;
+} Trimmed;
 
 typedef struct Trimmer
 {
@@ -69,7 +70,7 @@ find_unreadable(const Corpus *corpus, int part, const Trimmer *trimmer)
 {
 	static uint64 uses;
 	Segment *segment = corpus->parts[part].segment;
-	Unreadable *readers = ((Annex *) segment->annex)->readers;
+	Unreadable *readers = annex_of(segment)->trimmed->readers;
 	const ReadableAcls *readable = trimmer->readable;
 	Unreadable *oldest = readers;
 
@@ -107,20 +108,20 @@ static const uint64 *
 find_unseen(const Corpus *corpus, int part, const Trimmer *trimmer, Visibility *visibility)
 {
 	Segment *segment = corpus->parts[part].segment;
-	Annex *annex = segment->annex;
+	Trimmed *kept = annex_of(segment)->trimmed;
 	uint64 deletions = corpus->members[corpus->owners[part]].view->deletions;
 
-	if (annex->snapshot != trimmer->snapshot || annex->deletions != deletions)
+	if (kept->snapshot != trimmer->snapshot || kept->deletions != deletions)
 	{
-		annex->snapshot = 0;
-		annex->unseen = allocate_with(segment, annex->unseen, bitmap_size(segment->ndocs));
-		exclude(corpus, part, NULL, visibility, annex->unseen);
-		annex->any_unseen =
-			kernels->count_bits(annex->unseen, bitmap_size(segment->ndocs) / sizeof(uint64)) > 0;
-		annex->snapshot = trimmer->snapshot;
-		annex->deletions = deletions;
+		kept->snapshot = 0;
+		kept->unseen = allocate_with(segment, kept->unseen, bitmap_size(segment->ndocs));
+		exclude(corpus, part, NULL, visibility, kept->unseen);
+		kept->any_unseen =
+			kernels->count_bits(kept->unseen, bitmap_size(segment->ndocs) / sizeof(uint64)) > 0;
+		kept->snapshot = trimmer->snapshot;
+		kept->deletions = deletions;
 	}
-	return annex->any_unseen ? annex->unseen : NULL;
+	return kept->any_unseen ? kept->unseen : NULL;
 }
 
 static void
@@ -130,8 +131,8 @@ trim_part(Corpus *corpus, int part, Trimmer *trimmer, Visibility *visibility)
 	uint32 nwords = bitmap_size(segment->ndocs) / sizeof(uint64);
 	Statistics hidden = {0};
 
-	if (segment->annex == NULL)
-		segment->annex = MemoryContextAllocZero(segment->context, sizeof(Annex));
+	if (annex_of(segment)->trimmed == NULL)
+		annex_of(segment)->trimmed = MemoryContextAllocZero(segment->context, sizeof(Trimmed));
 
 	const uint64 *unseen = find_unseen(corpus, part, trimmer, visibility);
 	const Unreadable *unreadable =

@@ -1,0 +1,24 @@
+/*
+ * annex.h
+ *		What searches of crawled items keep with a segment, for as long as it is open.
+ */
+#ifndef FORAGE_ANNEX_H
+#define FORAGE_ANNEX_H
+
+#include "engine/segment.h"
+
+typedef struct Annex
+{
+	struct Trimmed *trimmed;  /* search_trim.c's; NULL until needed */
+	struct Ranking *rankings; /* term_order.c's, the last used first */
+} Annex;
+
+static inline Annex *
+annex_of(Segment *segment)
+{
+	if (segment->annex == NULL)
+		segment->annex = MemoryContextAllocZero(segment->context, sizeof(Annex));
+	return segment->annex;
+}
+
+#endif

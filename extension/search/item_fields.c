@@ -1,0 +1,264 @@
+/*
+ * item_fields.c
+ *		Puts managed properties in the terms of the items' index.
+ *
+ * A few are columns of the index. The others are keys of the jsonb column "managed", where a value
+ * may be of any type, so a restriction is held against its property's type here.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/formatting.h"
+
+#include "query/bind.h"
+#include "query/terms.h"
+#include "search/item_fields.h"
+#include "search/managed.h"
+#include "sql/datum.h"
+
+/* The keys that break ties take two of the engine's. */
+#define MAX_USER_SORT_KEYS (MAX_SORT_KEYS - 2)
+
+/* What a query would have to call the column of managed properties. */
+#define MANAGED_FIELD "(managed)"
+
+/* The index's name for its one expression. */
+#define FILENAME_COLUMN "expr"
+
+static int
+find_column(const Fields *fields, const char *name, int from)
+{
+	for (int i = from; i < fields->count; i++)
+		if (strcmp(NameStr(fields->names[i]), name) == 0)
+			return i;
+	return -1;
+}
+
+int
+item_column(const Fields *fields, const char *name)
+{
+	int column = find_column(fields, name, 0);
+
+	if (column < 0)
+		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_COLUMN),
+						errmsg("the index of forage.items has no column \"%s\"", name)));
+	return column;
+}
+
+/* The first part of a restriction that is no value of the target's type, or NULL. */
+static const Tree *
+find_misfit(const Target *target, const Tree *tree)
+{
+	const Tree *misfit = NULL;
+
+	check_stack_depth();
+	if (tree->kind == TREE_VALUE)
+		return restriction_condition(target, tree) != NULL ? NULL : tree;
+	if (tree->nchildren == 0 || tree->kind == TREE_PHRASE || tree->kind == TREE_NEAR ||
+		tree->kind == TREE_ONEAR)
+		return tree;
+	for (const Tree *child = tree->first; child != NULL && misfit == NULL; child = child->next)
+		misfit = find_misfit(target, child);
+	return misfit;
+}
+
+/* Raises instead of returning false, unless the restriction is lenient. */
+static bool
+fits(const Tree *field, PropertyType type)
+{
+	static const FieldType types[] = {
+		[PROPERTY_TEXT] = FIELD_KEYWORD,   [PROPERTY_KEYWORD] = FIELD_KEYWORD,
+		[PROPERTY_PATH] = FIELD_KEYWORD,   [PROPERTY_NUMBER] = FIELD_DECIMAL,
+		[PROPERTY_DATE] = FIELD_TIMESTAMP, [PROPERTY_BOOLEAN] = FIELD_BOOLEAN};
+	Target target = {.type = types[type], .columns = 1, .comparison = field->comparison};
+
+	if (type == PROPERTY_TEXT && field->comparison == COMPARE_CONTAINS)
+		return true;
+	if (field->comparison == COMPARE_NOT_EQUAL)
+		target.comparison = COMPARE_EQUAL;
+
+	const Tree *misfit = find_misfit(&target, field->first);
+
+	if (type == PROPERTY_TEXT)
+		target.type = FIELD_WORDS;
+	if (misfit != NULL && !field->lenient)
+		restriction_refuse(&target, field, misfit);
+	return misfit == NULL;
+}
+
+/* Makes each path stand for itself and for all that is under it. */
+static void
+widen_paths(Tree *tree)
+{
+	check_stack_depth();
+	for (Tree *child = tree->first; child != NULL; child = child->next)
+		widen_paths(child);
+	if (tree->kind != TREE_VALUE || tree->form.prefix || tree->text.length == 0)
+		return;
+
+	Bytes path = tree->text;
+	Tree *itself = tree_create(TREE_VALUE);
+	Tree *under = tree_create(TREE_VALUE);
+
+	itself->text = path;
+	path.length -= path.data[path.length - 1] == '/';
+	under->text = bytes_of_string(psprintf("%.*s/", (int) path.length, path.data));
+	under->form.prefix = true;
+	tree->kind = TREE_OR;
+	tree_add(tree, itself);
+	tree_add(tree, under);
+}
+
+/* One that does not fit keeps its name, and so becomes free text as it was typed. */
+static void
+resolve_field(Tree *field)
+{
+	const ManagedProperty *property = managed_property_find(field->text);
+
+	if (property == NULL || (property->is_column && property->type != PROPERTY_PATH &&
+							 bytes_spell(field->text, property->name)))
+		return;
+	if (!fits(field, property->type))
+		return;
+	if (field->comparison == COMPARE_CONTAINS && property->type == PROPERTY_PATH)
+		widen_paths(field->first);
+	if (field->comparison == COMPARE_CONTAINS && property->type != PROPERTY_TEXT)
+		field->comparison = COMPARE_EQUAL;
+	field->text = bytes_of_string(
+		psprintf("%s%s", property->is_column ? "" : MANAGED_FIELD ".", property->name));
+}
+
+static void
+resolve_fields(Tree *tree)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (tree->kind == TREE_FIELD)
+		resolve_field(tree);
+	else
+		for (Tree *child = tree->first; child != NULL; child = child->next)
+			resolve_fields(child);
+}
+
+static bool
+has_field(const Tree *tree)
+{
+	check_stack_depth();
+	for (const Tree *child = tree->first; child != NULL; child = child->next)
+		if (has_field(child))
+			return true;
+	return tree->kind == TREE_FIELD;
+}
+
+/* A column that is no managed property has no name. */
+static const char *
+field_name(const char *column)
+{
+	if (strcmp(column, FILENAME_COLUMN) == 0)
+		return "filename";
+	if (strcmp(column, "managed") == 0)
+		return MANAGED_FIELD;
+	return bytes_among(bytes_of_string(column),
+					   "title body author url source filetype language id size modified properties")
+			   ? column
+			   : "";
+}
+
+BoundQuery *
+item_query_bind(const Kql *query, const Fields *fields)
+{
+	ParsedQuery parsed = query_read(bytes_of_datum(PointerGetDatum(query)));
+	bool is_restricted = parsed.tree != NULL && has_field(parsed.tree);
+	Schema schema = {fields->count};
+
+	for (int i = 0; i < fields->count; i++)
+	{
+		schema.types[i] = field_type(fields, i);
+		schema.names[i] = is_restricted ? field_name(NameStr(fields->names[i])) : "";
+	}
+	if (is_restricted)
+		resolve_fields(parsed.tree);
+	return query_bind(parsed, &schema, ALL_COLUMNS);
+}
+
+/* The terms that hold the values of one key of a jsonb column. */
+static Bytes
+terms_of_key(const char *key, char space)
+{
+	char scope[MAX_SCOPE_BYTES];
+	StringInfoData buffer;
+	Word path;
+
+	initStringInfo(&buffer);
+	word_begin(&path);
+	path_append(&path, bytes_of_string(key), &buffer);
+	return term_of_bytes(&buffer, space, scope_of_path(&path, scope), bytes_of_string(""));
+}
+
+/* Returns the column, and sets the terms if it is they that are sorted. */
+static int
+sort_column(const Fields *fields, const char *name, Bytes *terms)
+{
+	static const char folded[] = {SPACE_FOLDED};
+	const ManagedProperty *property = managed_property_find(bytes_of_string(name));
+
+	if (property == NULL || strcmp(property->name, "body") == 0)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("cannot sort by \"%s\"", name),
+			errhint("Sort by score, or by a name in forage.managed_properties other than body."));
+	if (!property->is_column || strcmp(property->name, "filename") == 0)
+	{
+		*terms = terms_of_key(property->name,
+							  property->type == PROPERTY_NUMBER ? SPACE_DECIMAL : SPACE_FOLDED);
+		return item_column(fields, property->is_column ? "properties" : "managed");
+	}
+
+	int column = item_column(fields, property->name);
+
+	if (fields->kinds[column] != COLUMN_WORDS)
+		return column;
+
+	/* The index has it again, whole. */
+	*terms = (Bytes){folded, sizeof(folded)};
+	return Max(find_column(fields, property->name, column + 1), column);
+}
+
+/* One item of the sort argument, such as "modified desc". */
+static SortKey
+parse_sort_key(const Fields *fields, char *item, Bytes *terms)
+{
+	char *name = strtok_r(item, " \t\r\n", &item);
+	char *direction = strtok_r(NULL, " \t\r\n", &item);
+	bool by_score =
+		name != NULL && bytes_among(bytes_of_string(asc_tolower(name, strlen(name))), "score rank");
+	int column = by_score ? SORT_BY_SCORE : sort_column(fields, name != NULL ? name : "", terms);
+	bool descending = direction != NULL ? pg_strcasecmp(direction, "desc") == 0 : by_score;
+
+	if ((direction != NULL && !descending && pg_strcasecmp(direction, "asc") != 0) ||
+		strtok_r(NULL, " \t\r\n", &item) != NULL)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("only \"asc\" or \"desc\" may follow \"%s\" in sort", name)));
+	return (SortKey){column, descending, false};
+}
+
+void
+item_order_parse(const Fields *fields, char *sort, TermOrder *order)
+{
+	SortKey *keys = order->order.keys;
+	int count = 0;
+
+	*order = (TermOrder){0};
+	for (char *item; sort != NULL && (item = strtok_r(sort, ",", &sort)) != NULL; count++)
+	{
+		if (count == MAX_USER_SORT_KEYS)
+			ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+							errmsg("sort takes at most %d properties", MAX_USER_SORT_KEYS)));
+		keys[count] = parse_sort_key(fields, item, &order->prefixes[count]);
+		order->has_terms |= order->prefixes[count].length > 0;
+	}
+	if (count == 0)
+		keys[count++] = (SortKey){SORT_BY_SCORE, true, false};
+	keys[count++] = (SortKey){item_column(fields, "url"), false, false};
+	keys[count++] = (SortKey){item_column(fields, "id"), false, false};
+	order->order.nkeys = count;
+}

@@ -1,0 +1,22 @@
+/*
+ * item_fields.h
+ *		The names by which a search restricts and sorts crawled items.
+ */
+#ifndef FORAGE_ITEM_FIELDS_H
+#define FORAGE_ITEM_FIELDS_H
+
+#include "fmgr.h"
+
+#include "search/term_order.h"
+#include "sql/kql.h"
+
+/* The first column of the items' index that has a name. Raises if none has. */
+extern int item_column(const Fields *fields, const char *name);
+
+/* As kql_bind to a whole row, but the fields are the managed properties. */
+extern BoundQuery *item_query_bind(const Kql *query, const Fields *fields);
+
+/* Reads an argument such as "modified desc, title", or NULL, and adds the keys that break ties. */
+extern void item_order_parse(const Fields *fields, char *sort, TermOrder *order);
+
+#endif
