@@ -9,6 +9,7 @@
 
 #include "charset.h"
 #include "host.h"
+#include "office/office.h"
 #include "office/ole.h"
 #include "zip_members.h"
 
@@ -17,6 +18,20 @@
 /* The first to recognize a document has it. Each needs a row in forage.filters too. */
 static const Format *const formats[] = {
 	/* Office formats, which come before the ZIP and XML that they are made of */
+	&doc_format,
+	&xls_format,
+	&ppt_format,
+	&encrypted_package_format,
+	&xlsb_format,
+	&docx_format,
+	&xlsx_format,
+	&pptx_format,
+	&word_xml_format,
+	&ods_format,
+	&odp_format,
+	&odg_format,
+	&odt_format,
+	&rtf_format,
 
 	/* Markup and plain text */
 	&html_format,

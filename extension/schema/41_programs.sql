@@ -40,6 +40,24 @@ INSERT INTO forage.filters VALUES
     ('text/html',  'forage-filter', true),
     ('text/plain', 'forage-filter', true);
 
+INSERT INTO forage.filters
+SELECT unnest(ARRAY[
+    'application/msword',
+    'application/rtf',
+    'application/vnd.ms-excel',
+    'application/vnd.ms-excel.sheet.binary.macroenabled.12',
+    'application/vnd.ms-powerpoint',
+    'application/vnd.ms-wordml',
+    'application/vnd.oasis.opendocument.graphics',
+    'application/vnd.oasis.opendocument.presentation',
+    'application/vnd.oasis.opendocument.spreadsheet',
+    'application/vnd.oasis.opendocument.text',
+    'application/vnd.openxmlformats-officedocument.presentationml.presentation',
+    'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
+    'application/vnd.openxmlformats-officedocument.wordprocessingml.document',
+    'application/x-ooxml-encrypted'
+]), 'forage-filter', true;
+
 SELECT pg_catalog.pg_extension_config_dump('forage.protocol_handlers', 'WHERE NOT built_in');
 SELECT pg_catalog.pg_extension_config_dump('forage.filters', 'WHERE NOT built_in');
 GRANT SELECT ON forage.protocol_handlers, forage.filters TO forage_admin;

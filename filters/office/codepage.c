@@ -17,6 +17,7 @@ open_converter(int codepage)
 		int codepage;
 		const char *name;
 	} names[] = {{CODEPAGE_UTF16, "UTF-16LE"},
+				 {CODEPAGE_LATIN1, "ISO-8859-1"},
 				 {CODEPAGE_MAC, "macintosh"},
 				 {10001, "Shift_JIS"},
 				 {10002, "Big5"},

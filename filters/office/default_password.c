@@ -1,0 +1,127 @@
+/*
+ * default_password.c
+ *		The two RC4 schemes of MS-OFFCRYPTO 2.3.5 and 2.3.6, as MS-XLS 2.2.10 applies them.
+ */
+#include "default_password.h"
+
+#include <glib.h>
+#include <nettle/arcfour.h>
+
+#include "binary.h"
+
+#define PASSWORD "V\0e\0l\0v\0e\0t\0S\0w\0e\0a\0t\0s\0h\0o\0p\0"
+#define SALT_BYTES 16
+#define SHORT_KEY_BYTES 5
+#define KEY_BYTES 16
+#define BLOCK_BYTES 1024
+#define MAX_DIGEST_BYTES 20
+
+#define METHOD_RC4 1
+#define RECORD_BEGIN 0x0809
+
+typedef struct Cipher
+{
+	GChecksumType hash;
+	char secret[MAX_DIGEST_BYTES]; /* of which each block's key is made */
+	size_t secret_length;
+	size_t key_length;
+	struct arcfour_ctx state;
+} Cipher;
+
+/* Hashes two strings, repeated some times. Returns the digest's length. */
+static size_t
+digest(GChecksumType type, Slice first, Slice second, int times, char *out)
+{
+	GChecksum *checksum = g_checksum_new(type);
+	gsize length = MAX_DIGEST_BYTES;
+
+	while (times-- > 0)
+	{
+		g_checksum_update(checksum, (const guchar *) first.data, first.length);
+		g_checksum_update(checksum, (const guchar *) second.data, second.length);
+	}
+	g_checksum_get_digest(checksum, (guint8 *) out, &length);
+	g_checksum_free(checksum);
+	return length;
+}
+
+static void
+begin_block(Cipher *cipher, uint32_t number)
+{
+	char key[MAX_DIGEST_BYTES];
+
+	number = htole32(number);
+	digest(cipher->hash, (Slice){cipher->secret, cipher->secret_length},
+		   (Slice){(char *) &number, 4}, 1, key);
+	if (cipher->key_length == SHORT_KEY_BYTES)
+		memset(key + SHORT_KEY_BYTES, 0, KEY_BYTES - SHORT_KEY_BYTES);
+	arcfour_set_key(&cipher->state,
+					cipher->key_length == SHORT_KEY_BYTES ? KEY_BYTES : cipher->key_length,
+					(uint8_t *) key);
+}
+
+static void
+decrypt(Cipher *cipher, Slice secret, char *out)
+{
+	arcfour_crypt(&cipher->state, secret.length, (uint8_t *) out, (const uint8_t *) secret.data);
+}
+
+/* The header ends with a salt, and with a random value and its hash, both encrypted. */
+static bool
+open_cipher(Cipher *cipher, Slice header)
+{
+	Slice password = {PASSWORD, sizeof(PASSWORD) - 1};
+	bool is_old = u16_at(take(&header, 4), 0) == 1;
+	char value[SALT_BYTES] = {0};
+	char stored[MAX_DIGEST_BYTES] = {0};
+	char computed[MAX_DIGEST_BYTES];
+
+	*cipher = (Cipher){.hash = is_old ? G_CHECKSUM_MD5 : G_CHECKSUM_SHA1,
+					   .secret_length = SHORT_KEY_BYTES,
+					   .key_length = KEY_BYTES};
+	if (is_old)
+	{
+		digest(cipher->hash, password, slice_of(""), 1, computed);
+		digest(cipher->hash, (Slice){computed, SHORT_KEY_BYTES}, take(&header, SALT_BYTES), 16,
+			   cipher->secret);
+	}
+	else
+	{
+		cipher->key_length = CLAMP(u32_at(header, 24) / 8, SHORT_KEY_BYTES, KEY_BYTES);
+		take(&header, 8 + u32_at(header, 4) + 4);
+		cipher->secret_length =
+			digest(cipher->hash, take(&header, SALT_BYTES), password, 1, cipher->secret);
+	}
+	begin_block(cipher, 0);
+	decrypt(cipher, take(&header, sizeof(value)), value);
+
+	size_t length = digest(cipher->hash, (Slice){value, sizeof(value)}, slice_of(""), 1, computed);
+
+	decrypt(cipher, part_at(header, is_old ? 0 : 4, length), stored);
+	return memcmp(stored, computed, length) == 0;
+}
+
+bool
+decrypt_workbook(Slice stream, Slice file_pass, Bytes *out)
+{
+	Cipher cipher;
+
+	if (u16_at(file_pass, 0) != METHOD_RC4 || !open_cipher(&cipher, rest_at(file_pass, 2)))
+		return false;
+	bytes_add(out, stream);
+	for (size_t at = 0; at < stream.length; at += BLOCK_BYTES)
+	{
+		begin_block(&cipher, at / BLOCK_BYTES);
+		decrypt(&cipher, part_at(stream, at, BLOCK_BYTES), out->data + at);
+	}
+
+	/* Some bytes were never encrypted. Of those, these are the ones that are read. */
+	for (size_t at = 0; at < stream.length; at += 4 + u16_at(stream, at + 2))
+	{
+		Slice clear = part_at(stream, at,
+							  u16_at(stream, at) == RECORD_BEGIN ? 4 + u16_at(stream, at + 2) : 4);
+
+		memcpy(out->data + at, clear.data, clear.length);
+	}
+	return true;
+}
