@@ -7,7 +7,7 @@ include Makefile
 else
 
 # These hold text or file names, in which make must not expand "$".
-$(foreach name,SOURCE QUERY CORPUS QUERIES QUESTIONS WORK RESULTS, \
+$(foreach name,SOURCE QUERY CORPUS QUERIES QUESTIONS DOCUMENTS WORK RESULTS, \
 	$(eval override export $(name) := $$(value $(name))))
 
 .NOTPARALLEL:

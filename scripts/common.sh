@@ -64,7 +64,7 @@ stop_servers() {
 	cd /
 	while IFS= read -r -d '' pid_file; do
 		"${unprivileged[@]}" "$bindir/pg_ctl" -s -m "$1" -D "${pid_file%/*}" stop || true
-	done < <(find "$work" -name postmaster.pid -print0 2> /dev/null)
+	done < <(find "$work" -path "$work/crawl" -prune -o -name postmaster.pid -print0 2> /dev/null)
 }
 
 remove_work_directory() {
