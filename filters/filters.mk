@@ -1,7 +1,7 @@
 # The filter host, with every format in this directory. crawler/crawler.mk links and installs it.
 
 FILTER_PACKAGES = libxml-2.0 libgsf-1 libzip icu-uc uchardet
-FILTER_PACKAGES += icu-i18n nettle zlib
+FILTER_PACKAGES += icu-i18n libarchive nettle zlib
 FILTER_SOURCES = crawler/directives.c $(wildcard filters/*.c filters/office/*.c)
 FILTER_LIBS := $(shell pkg-config --libs $(FILTER_PACKAGES)) -lmagic -lm
 

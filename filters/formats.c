@@ -18,10 +18,11 @@
 /* The first to recognize a document has it. Each needs a row in forage.filters too. */
 static const Format *const formats[] = {
 	/* Office formats, which come before the ZIP and XML that they are made of */
+	&damaged_office_format,
+	&encrypted_package_format,
 	&doc_format,
 	&xls_format,
 	&ppt_format,
-	&encrypted_package_format,
 	&xlsb_format,
 	&docx_format,
 	&xlsx_format,

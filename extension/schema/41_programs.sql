@@ -55,6 +55,7 @@ SELECT unnest(ARRAY[
     'application/vnd.openxmlformats-officedocument.presentationml.presentation',
     'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
     'application/vnd.openxmlformats-officedocument.wordprocessingml.document',
+    'application/x-office-damaged',
     'application/x-ooxml-encrypted'
 ]), 'forage-filter', true;
 

@@ -1,10 +1,12 @@
 /*
  * default_password.c
- *		The two RC4 schemes of MS-OFFCRYPTO 2.3.5 and 2.3.6, as MS-XLS 2.2.10 applies them.
+ *		MS-OFFCRYPTO's two RC4 schemes, as MS-XLS applies them, and its standard encryption of
+ *packages.
  */
 #include "default_password.h"
 
 #include <glib.h>
+#include <nettle/aes.h>
 #include <nettle/arcfour.h>
 
 #include "binary.h"
@@ -16,6 +18,8 @@
 #define BLOCK_BYTES 1024
 #define MAX_DIGEST_BYTES 20
 
+#define AES_128 0x660E
+#define AES_HASH_ROUNDS 50000
 #define METHOD_RC4 1
 #define RECORD_BEGIN 0x0809
 
@@ -124,4 +128,47 @@ decrypt_workbook(Slice stream, Slice file_pass, Bytes *out)
 		memcpy(out->data + at, clear.data, clear.length);
 	}
 	return true;
+}
+
+static void
+derive_aes_key(Slice salt, struct aes128_ctx *cipher)
+{
+	char hash[MAX_DIGEST_BYTES];
+	Slice last = {hash, sizeof(hash)};
+	char padded[64];
+
+	digest(G_CHECKSUM_SHA1, salt, (Slice){PASSWORD, sizeof(PASSWORD) - 1}, 1, hash);
+	for (uint32_t i = 0; i < AES_HASH_ROUNDS; i++)
+		digest(G_CHECKSUM_SHA1, (Slice){(char *) &(uint32_t){htole32(i)}, 4}, last, 1, hash);
+	digest(G_CHECKSUM_SHA1, last, (Slice){"\0\0\0\0", 4}, 1, hash);
+	for (size_t i = 0; i < sizeof(padded); i++)
+		padded[i] = 0x36 ^ u8_at(last, i);
+	digest(G_CHECKSUM_SHA1, (Slice){padded, sizeof(padded)}, slice_of(""), 1, hash);
+	aes128_set_decrypt_key(cipher, (uint8_t *) hash);
+}
+
+Slice
+decrypt_package(Slice information, Bytes *stream)
+{
+	Slice verifier = rest_at(information, 12 + u32_at(information, 8));
+	uint8_t clear[3 * AES_BLOCK_SIZE]; /* a random value, and its hash */
+	char computed[MAX_DIGEST_BYTES];
+	struct aes128_ctx cipher;
+
+	if (u16_at(information, 2) != 2 || u32_at(information, 20) != AES_128 || verifier.length < 72 ||
+		stream->length < 8)
+		return slice_of("");
+	derive_aes_key(part_at(verifier, 4, SALT_BYTES), &cipher);
+	aes128_decrypt(&cipher, AES_BLOCK_SIZE, clear, (const uint8_t *) verifier.data + 20);
+	aes128_decrypt(&cipher, 2 * AES_BLOCK_SIZE, clear + AES_BLOCK_SIZE,
+				   (const uint8_t *) verifier.data + 40);
+	digest(G_CHECKSUM_SHA1, (Slice){(char *) clear, AES_BLOCK_SIZE}, slice_of(""), 1, computed);
+	if (memcmp(computed, clear + AES_BLOCK_SIZE, sizeof(computed)) != 0)
+		return slice_of("");
+
+	uint8_t *package = (uint8_t *) stream->data + 8; /* after its size */
+
+	aes128_decrypt(&cipher, (stream->length - 8) & ~(size_t) (AES_BLOCK_SIZE - 1), package,
+				   package);
+	return part_at(bytes_slice(stream), 8, number_at(bytes_slice(stream), 0, 8));
 }

@@ -16,4 +16,10 @@
  */
 extern bool decrypt_workbook(Slice stream, Slice file_pass, Bytes *out);
 
+/*
+ * Given the EncryptionInfo stream, decrypts the EncryptedPackage stream in place, and returns the
+ * package in it. That is empty if it has a real password, or a scheme newer than Excel 2007's.
+ */
+extern Slice decrypt_package(Slice information, Bytes *stream);
+
 #endif

@@ -25,7 +25,7 @@
 #define MARK_FIELD_END 0x15
 #define MARK_HYPHEN 0x1E
 
-#define FORM_DATA_OFFSET 0x44
+#define DATA_HEADER_BYTES 0x44
 #define FORM_DROP_DOWN 2
 #define FORM_UNCHANGED 25
 
@@ -33,9 +33,10 @@ typedef struct Reader
 {
 	Story story;
 	DocLayout layout;
-	Bytes data;			 /* the Data stream, once a form field has needed it */
+	Bytes data;			 /* the Data stream, once it is needed */
 	bool has_data;		 /* it has been read */
 	GHashTable *objects; /* the numbers of those that the text shows */
+	Bytes pictures;		 /* int64_t: where those in the text are in the Data stream */
 	int64_t allowance;	 /* bytes that may still be read, since pieces can overlap */
 } Reader;
 
@@ -45,14 +46,26 @@ take_wide_string(Slice *rest)
 	return take(rest, 2 * u16_at(take(rest, 2), 0));
 }
 
+/* A form field or a picture in the Data stream, without the header that both have. */
+static Slice
+data_at(Reader *reader, size_t location)
+{
+	if (!reader->has_data)
+	{
+		ole_read(document_ole(reader->story.document), "Data", &reader->data);
+		reader->allowance += reader->data.length;
+	}
+	reader->has_data = true;
+
+	Slice data = bytes_slice(&reader->data);
+
+	return rest_at(part_at(data, location, u32_at(data, location)), DATA_HEADER_BYTES);
+}
+
 static void
 add_form_choice(Reader *reader, size_t location)
 {
-	if (!reader->has_data)
-		ole_read(document_ole(reader->story.document), "Data", &reader->data);
-	reader->has_data = true;
-
-	Slice rest = rest_at(bytes_slice(&reader->data), location + FORM_DATA_OFFSET);
+	Slice rest = data_at(reader, location);
 	Slice header = take(&rest, 10);
 	unsigned chosen = u16_at(header, 4) >> 2 & 31;
 	Bytes entry = {0};
@@ -94,8 +107,10 @@ read_mark(Reader *reader, unsigned mark, size_t offset, const CharacterFormat *f
 		story_end_field(story);
 	if (format->is_deleted == 1 && mark != MARK_CELL)
 		return;
-	if ((mark == MARK_PICTURE || mark == MARK_RESULT) && format->location != UNSET)
-		g_hash_table_add(reader->objects, GUINT_TO_POINTER(format->location));
+	if ((mark == MARK_PICTURE || mark == MARK_RESULT) && format->location != UNSET &&
+		g_hash_table_add(reader->objects, GUINT_TO_POINTER(format->location)) &&
+		mark == MARK_PICTURE && story->in_code == 0)
+		ARRAY_ADD(&reader->pictures, format->location);
 	if (mark == MARK_PICTURE && format->location != UNSET && story->in_code != 0)
 		add_form_choice(reader, format->location);
 	else if (mark == MARK_PICTURE || mark == '\t')
@@ -207,13 +222,22 @@ read_stories(Reader *reader)
 /* The drawings of the body and of the headers follow a common part, each after a byte that says
  * which. */
 static void
-read_drawings(Document *document, Slice rest)
+read_drawings(Reader *reader)
 {
+	Document *document = reader->story.document;
+	Slice rest = reader->layout.drawings;
 	Record record;
 
 	record_next(&rest, &record);
 	while (take(&rest, 1).length > 0 && record_next(&rest, &record))
 		officeart_add_wordart(document, &record);
+	for (size_t i = 0; reader->layout.version == 8 && i < ARRAY_COUNT(int64_t, reader->pictures);
+		 i++)
+	{
+		rest = data_at(reader, ARRAY_OF(int64_t, reader->pictures)[i]);
+		if (record_next(&rest, &record) && (reader->allowance -= record.body.length) >= 0)
+			officeart_add_wordart(document, &record);
+	}
 }
 
 static void
@@ -229,24 +253,24 @@ extract_objects(Document *document, GHashTable *shown)
 	ole_close(pool);
 }
 
-void
-doc_read_streams(Document *document, Slice main, Slice table, Slice data)
+static void
+read_streams(Document *document, Slice main, Slice table)
 {
 	Reader reader = {.story.document = document,
-					 .has_data = data.data != NULL,
+
 					 .objects = g_hash_table_new(NULL, NULL),
 					 .allowance = 8 * main.length};
 
-	bytes_add(&reader.data, data);
 	if (!doc_layout_read(&reader.layout, main, table))
 		report_damaged(document, "its table of text pieces cannot be read");
 	if (!read_stories(&reader))
 		report_damaged(document, "some of its text lies outside the file");
-	read_drawings(document, reader.layout.drawings);
+	read_drawings(&reader);
 	extract_objects(document, reader.objects);
 	g_hash_table_destroy(reader.objects);
 	doc_layout_free(&reader.layout);
 	bytes_free(&reader.data);
+	bytes_free(&reader.pictures);
 }
 
 /* Before Word 6, the main stream was the whole file. */
@@ -270,11 +294,10 @@ extract(Document *document)
 	else if (doc_is_encrypted(main))
 		report_encrypted(document);
 	else
-		doc_read_streams(document, main,
-						 doc_version(main) == 8
-							 ? read_document_stream(document, doc_table_name(main), &table)
-							 : main,
-						 (Slice){0});
+		read_streams(document, main,
+					 doc_version(main) == 8
+						 ? read_document_stream(document, doc_table_name(main), &table)
+						 : main);
 	bytes_free(&stream);
 	bytes_free(&table);
 }

@@ -2,7 +2,7 @@
  * docx.c
  *		Word's XML documents: packages, and the single files of Word 2003 and later.
  */
-#include "markup.h"
+#include "ooxml.h"
 #include "office.h"
 
 #define MAIN_PART "word/document.xml"
@@ -16,7 +16,7 @@ recognize(Document *document)
 static void
 extract(Document *document)
 {
-	package_read(document, MAIN_PART, markup_read);
+	package_read(document, MAIN_PART, ooxml_read);
 }
 
 static bool
@@ -31,4 +31,4 @@ const Format docx_format = {
 	"application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 	"docx docm dotx dotm", recognize, extract};
 const Format word_xml_format = {"application/vnd.ms-wordml", "xml doc", recognize_flat,
-								markup_read_flat};
+								ooxml_read_flat};

@@ -38,7 +38,17 @@ extract_package(Document *document, Slice rest)
 	if (u16_at(take(&rest, 4), 2) == PACKAGE_EMBEDDED)
 	{
 		take_counted(&rest);
-		extract_embedded(document, bytes_slice(&name), take_counted(&rest));
+
+		Slice content = take_counted(&rest);
+
+		/* Newer ones go on with the temporary path and the label in Unicode. */
+		take(&rest, 2 * u32_at(take(&rest, 4), 0));
+		if (u32_at(rest, 0) > 0 && has_part(rest, 4, 2 * u32_at(rest, 0)))
+		{
+			name.length = 0;
+			codepage_decode(CODEPAGE_UTF16, part_at(rest, 4, 2 * u32_at(rest, 0)), &name);
+		}
+		extract_embedded(document, bytes_slice(&name), content);
 	}
 	bytes_free(&name);
 }

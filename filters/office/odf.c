@@ -507,7 +507,7 @@ extract(Document *document)
 	Zip *zip = document_zip(document);
 	Reader reader = {.story.document = document,
 					 .workbook.document = document,
-					 .properties.document = document,
+					 .properties = {document, true},
 					 .is_spreadsheet = is_spreadsheet(document),
 					 .pages = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL),
 					 .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),

@@ -16,15 +16,15 @@ extern const Format xlsb_format;
 extern const Format pptx_format;
 extern const Format word_xml_format;
 extern const Format encrypted_package_format;
+extern const Format damaged_office_format;
 extern const Format odt_format;
 extern const Format ods_format;
 extern const Format odp_format;
 extern const Format odg_format;
 extern const Format rtf_format;
 
-/* These read the streams of a compound file. An absent "data" is read from the document if needed.
+/* Reads other bytes in the place of a document's own, in a format or, if that is NULL, by content.
  */
-extern void doc_read_streams(Document *document, Slice main, Slice table, Slice data);
-extern void ppt_read_streams(Document *document, Slice current_user, Slice stream);
+extern void extract_instead(Document *document, Slice content, const Format *format);
 
 #endif

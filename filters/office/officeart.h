@@ -26,7 +26,7 @@ extern bool record_next(Slice *rest, Record *record);
 /* The body of the first of these records with a type, or an empty one. */
 extern Slice record_find(Slice records, unsigned type);
 
-/* Adds the text of the WordArt in a record, at any depth. */
+/* Adds the text of the WordArt and SmartArt in a record, at any depth. */
 extern void officeart_add_wordart(Document *document, const Record *record);
 
 /* Adds UTF-16 or other encoded text as a line of its own. */

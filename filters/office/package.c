@@ -5,7 +5,6 @@
 #include "package.h"
 
 #include "binary.h"
-#include "office.h"
 #include "properties.h"
 
 #define CONTENT_TYPES "[Content_Types].xml"
@@ -172,15 +171,3 @@ package_read(Document *document, const char *usual_name, void (*read)(Part *main
 	part_close(&root);
 	g_hash_table_destroy(package.opened);
 }
-
-/* With a password, the package becomes a stream of a compound file, and nothing says which kind it
- * is. */
-static bool
-is_encrypted(Document *document)
-{
-	return ole_has(document_ole(document), "EncryptedPackage") ||
-		   ole_has(document_ole(document), "\011DRMContent");
-}
-
-const Format encrypted_package_format = {"application/x-ooxml-encrypted", "ooxml *", is_encrypted,
-										 report_encrypted};

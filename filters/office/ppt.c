@@ -310,8 +310,8 @@ salvage(Reader *reader)
 	reader->is_damaged = true;
 }
 
-void
-ppt_read_streams(Document *document, Slice current_user, Slice stream)
+static void
+read_streams(Document *document, Slice current_user, Slice stream)
 {
 	Reader reader = {document, stream, g_hash_table_new(NULL, NULL),
 					 g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -353,7 +353,8 @@ extract(Document *document)
 	put_ole_properties(document, document_ole(document));
 	ole_read(storage, "Current User", &current_user);
 	ole_read(storage, "PowerPoint Document", &stream);
-	ppt_read_streams(document, bytes_slice(&current_user), bytes_slice(&stream));
+	read_streams(document, bytes_slice(&current_user),
+				 storage ? bytes_slice(&stream) : document->content);
 	bytes_free(&current_user);
 	bytes_free(&stream);
 	ole_close(dual);

@@ -2,7 +2,7 @@
  * pptx.c
  *		PowerPoint's XML presentations. The main part lists the slides in the order they are shown.
  */
-#include "markup.h"
+#include "ooxml.h"
 #include "office.h"
 
 #define MAIN_PART "ppt/presentation.xml"
@@ -16,7 +16,7 @@ read_listed_slide(void *state, const XmlElement *element)
 	if (is_named(element, "sldId") &&
 		part_open(&slide, main, part_relationship(main, xml_prefixed_attribute(element, "id"))))
 	{
-		markup_read(&slide);
+		ooxml_read(&slide);
 		part_close(&slide);
 	}
 }
@@ -27,6 +27,7 @@ read_presentation(Part *main)
 	static const XmlHandler handler = {.start = read_listed_slide};
 
 	zip_parse_xml(main->package->zip, main->name, &handler, main);
+	ooxml_follow(main);
 }
 
 static bool

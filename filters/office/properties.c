@@ -34,7 +34,7 @@ static const Alias ole_names[] = {{GSF_META_NAME_TITLE, "title"},
 								  {GSF_META_NAME_MANAGER, "manager"},
 								  {NULL, NULL}};
 
-/* OpenDocument's "creator" is the last to save, and is told apart by its depth. */
+/* OpenDocument's "creator" is the last to save. */
 static const Alias xml_names[] = {{"title", "title"},
 								  {"creator", "author"},
 								  {"initial-creator", "author"},
@@ -65,6 +65,16 @@ our_name(const Alias *aliases, const char *theirs)
 	return aliases->ours;
 }
 
+/* Japanese titles are often padded with ideographic spaces. */
+static Slice
+trim_wide(Slice value)
+{
+	while ((value = slice_trim(value)).length >= 3 &&
+		   slice_is(rest_at(value, value.length - 3), "\u3000"))
+		value.length -= 3;
+	return value;
+}
+
 void
 put_standard_property(Document *document, const char *name, Slice value)
 {
@@ -79,7 +89,7 @@ put_standard_property(Document *document, const char *name, Slice value)
 			property_put_date(document, name, value);
 	}
 	else if (strcmp(name, "pages") != 0)
-		property_put(document, name, value);
+		property_put(document, name, trim_wide(value));
 	else if (slice_number(value) > 0)
 		property_put_number(document, name, (double) slice_number(value));
 }
@@ -207,7 +217,7 @@ start_property(void *state, const XmlElement *element)
 		properties->type = type_named(slice_of(element->name));
 	else if (strcmp(element->name, "document-statistic") == 0)
 		put_standard_property(properties->document, "pages", xml_attribute(element, "page-count"));
-	else if (strcmp(element->name, "creator") == 0 && element->depth > 1)
+	else if (strcmp(element->name, "creator") == 0 && properties->is_open_document)
 		properties->standard = "last_author";
 	else
 		properties->standard = our_name(xml_names, element->name);

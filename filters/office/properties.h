@@ -25,10 +25,11 @@ extern void put_custom_property(Document *document, Slice name, PropertyType typ
 /* Puts a compound file's summary and custom properties. */
 extern void put_ole_properties(Document *document, Storage *storage);
 
-/* The state of "xml_properties". All zeros but for "document" is a new one. */
+/* The state of "xml_properties". All zeros but for the first two is a new one. */
 typedef struct XmlProperties
 {
 	Document *document;
+	bool is_open_document;
 	const char *standard; /* our name for the open property, */
 	Bytes custom;		  /* or the user's */
 	PropertyType type;	  /* of a custom one */

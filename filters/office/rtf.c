@@ -440,7 +440,7 @@ apply_word(Reader *reader, const Word *word, Control control)
 	}
 }
 
-/* A star before a word says to skip its group if the word is unknown. */
+/* A star before the first word of a group says to skip the group if the word is unknown. */
 static void
 read_starred(Reader *reader)
 {
@@ -454,7 +454,7 @@ read_starred(Reader *reader)
 }
 
 static void
-read_control(Reader *reader)
+read_control(Reader *reader, bool is_first)
 {
 	Control control = take_control(&reader->rest);
 	unsigned first = u8_at(control.name, 0);
@@ -480,7 +480,7 @@ read_control(Reader *reader)
 		if (word->meaning != UNKNOWN)
 			apply_word(reader, word, control);
 	}
-	else if (first == '*')
+	else if (first == '*' && is_first)
 		read_starred(reader);
 	else if (first == '~' || first == '_' || first == '\n' || first == '\r' || first == '\t')
 		add_character(reader, first == '_' ? "-" : first == '~' ? " " : "\n");
@@ -501,7 +501,7 @@ read_groups(Reader *reader)
 {
 	Document *document = reader->story.document;
 
-	while (reader->rest.length > 0)
+	for (bool is_first = false; reader->rest.length > 0;)
 	{
 		Slice plain = take_plain(&reader->rest);
 		unsigned stop = u8_at(take(&reader->rest, 1), 0);
@@ -509,7 +509,7 @@ read_groups(Reader *reader)
 		if (plain.length > 0 && reader->outer.length > 0)
 			add_bytes(reader, plain);
 		if (stop == '\\')
-			read_control(reader);
+			read_control(reader, is_first);
 		else if (stop == '{' && ARRAY_COUNT(Group, reader->outer) == MAX_GROUP_DEPTH)
 		{
 			report_limit(document, "%d groups inside one another", MAX_GROUP_DEPTH);
@@ -528,6 +528,7 @@ read_groups(Reader *reader)
 			else if (reader->outer.length > 0)
 				end_group(reader);
 		}
+		is_first = stop == '{' || (is_first && stop < ' ');
 	}
 	if (reader->outer.length > 0)
 		report_damaged(document, "it ends before its last brace");

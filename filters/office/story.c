@@ -12,10 +12,17 @@
 static void
 show(Story *story, Slice text)
 {
-	if (story->aside_depth == 0)
-		text_add(story->document, text);
-	else
+	const Bytes *written = &story->document->extraction->text;
+	bool starts_line = written->length == 0 || written->data[written->length - 1] == '\n';
+
+	if (story->aside_depth > 0)
 		bytes_add(&story->asides, text);
+	else
+	{
+		while (starts_line && text.length > 0 && u8_at(text, 0) <= ' ')
+			take(&text, 1);
+		text_add(story->document, text);
+	}
 }
 
 static void

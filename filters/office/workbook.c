@@ -37,7 +37,7 @@ workbook_define_style(Workbook *workbook, unsigned format_id)
 void
 workbook_add_text(Workbook *workbook, Slice text)
 {
-	text_add(workbook->document, text);
+	text_add(workbook->document, slice_trim(text));
 	text_space(workbook->document);
 }
 

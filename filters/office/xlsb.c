@@ -4,7 +4,7 @@
  */
 #include "binary.h"
 #include "codepage.h"
-#include "markup.h"
+#include "ooxml.h"
 #include "office.h"
 #include "workbook.h"
 
@@ -107,7 +107,8 @@ read_sheet(Reader *reader, Slice body)
 	Part sheet;
 	Part comments;
 
-	take(&body, 8);
+	/* The first files of Excel 2007 have one number more before the strings. */
+	take(&body, u32_at(body, 8) != UINT32_MAX && u16_at(body, 14) == 0 ? 12 : 8);
 	if (!part_open(&sheet, main, part_relationship(main, take_string(reader, &body))))
 		return;
 	reader->main = NULL;
@@ -122,7 +123,7 @@ read_sheet(Reader *reader, Slice body)
 		read_part(reader, main->package->zip, name);
 		part_close(&comments);
 	}
-	markup_follow(&sheet);
+	ooxml_follow(&sheet);
 	part_close(&sheet);
 	reader->main = main;
 }

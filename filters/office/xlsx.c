@@ -3,7 +3,7 @@
  *		Excel's XML workbooks (ECMA-376 part 1, 18).
  */
 #include "binary.h"
-#include "markup.h"
+#include "ooxml.h"
 #include "office.h"
 #include "workbook.h"
 
@@ -171,7 +171,7 @@ read_listed_sheet(void *state, const XmlElement *element)
 	bytes_add(&reader->value, xml_attribute(element, "name"));
 	text_add_line(reader->workbook.document, take_string(reader));
 	zip_parse_xml(sheet.package->zip, sheet.name, &cells, reader);
-	markup_follow(&sheet);
+	ooxml_follow(&sheet);
 	part_close(&sheet);
 }
 

@@ -1,11 +1,11 @@
 /*
- * markup.c
+ * ooxml.c
  *		One reader for WordprocessingML, PresentationML and DrawingML (ECMA-376 part 1).
  *
  * They nest in one another and agree on the names that matter: text is in "t", a paragraph is "p".
  * So elements are told by their local names, which also serves the namespaces of strict files.
  */
-#include "markup.h"
+#include "ooxml.h"
 
 #include "objects.h"
 #include "properties.h"
@@ -53,6 +53,11 @@ static Vocabulary roles = {(const Word[]){{"t", TEXT},
 										  {"ptab", SPACE},
 										  {"sym", SPACE},
 										  {"inline", SPACE},
+										  {"e", SPACE},
+										  {"num", SPACE},
+										  {"den", SPACE},
+										  {"sub", SPACE},
+										  {"sup", SPACE},
 										  {"br", LINE_BREAK},
 										  {"cr", LINE_BREAK},
 										  {"noBreakHyphen", HYPHEN},
@@ -97,7 +102,7 @@ static Vocabulary roles = {(const Word[]){{"t", TEXT},
 typedef struct Reader
 {
 	Story story;
-	const Part *part;  /* or NULL in a flat file */
+	const Part *part;  /* or NULL if it has no relationships */
 	bool is_master;	   /* prompts such as "Click to edit" are left out */
 	bool takes_text;   /* an element with text is open */
 	int ignored_depth; /* each depth is that of an open element, or NONE */
@@ -215,7 +220,7 @@ start(void *state, const XmlElement *element)
 
 	reader->takes_text = false;
 	if (reader->properties_depth != NONE)
-		xml_properties.start(&reader->properties, &(XmlElement){element->name, "", "", 1});
+		xml_properties.start(&reader->properties, element);
 	else if (is_ignored(reader, element, role))
 	{
 		reader->ignored_depth = element->depth;
@@ -292,7 +297,7 @@ add_text(void *state, Slice text)
 }
 
 static void
-read_xml(Document *document, const Part *part, bool is_master)
+read_xml(Document *document, const char *name, const Part *part, bool is_master)
 {
 	static const XmlHandler handler = {start, end, add_text};
 	Reader reader = {.story.document = document,
@@ -305,8 +310,8 @@ read_xml(Document *document, const Part *part, bool is_master)
 					 .properties_depth = NONE,
 					 .properties.document = document};
 
-	if (part != NULL)
-		zip_parse_xml(part->package->zip, part->name, &handler, &reader);
+	if (name != NULL)
+		zip_parse_xml(document_zip(document), name, &handler, &reader);
 	else
 		xml_parse(document, document->content, &handler, &reader);
 	story_end(&reader.story);
@@ -316,16 +321,22 @@ read_xml(Document *document, const Part *part, bool is_master)
 }
 
 void
-markup_read_flat(Document *document)
+ooxml_read_flat(Document *document)
 {
-	read_xml(document, NULL, false);
+	read_xml(document, NULL, NULL, false);
 }
 
 void
-markup_read(Part *part)
+ooxml_read_member(Document *document, const char *name)
 {
-	read_xml(part->package->document, part, false);
-	markup_follow(part);
+	read_xml(document, name, NULL, false);
+}
+
+void
+ooxml_read(Part *part)
+{
+	read_xml(part->package->document, part->name, part, false);
+	ooxml_follow(part);
 }
 
 static void
@@ -348,47 +359,37 @@ read_chart(Part *part)
 
 		relationship->is_deleted = strcmp(relationship->kind, "chartUserShapes") != 0;
 	}
-	markup_read(part);
+	ooxml_read(part);
 }
 
 /* A master leads to all its layouts, also to those that no slide uses. */
 static void
 read_master(Part *part)
 {
-	read_xml(part->package->document, part, true);
+	read_xml(part->package->document, part->name, part, true);
 }
 
 static void
 read_layout(Part *part)
 {
 	read_master(part);
-	markup_follow(part);
+	ooxml_follow(part);
 }
 
 void
-markup_follow(Part *part)
+ooxml_follow(Part *part)
 {
 	static const struct
 	{
 		const char *kind;
 		void (*read)(Part *part);
-	} readers[] = {{"footnotes", markup_read},
-				   {"endnotes", markup_read},
-				   {"header", markup_read},
-				   {"footer", markup_read},
-				   {"drawing", markup_read},
-				   {"diagramData", markup_read},
-				   {"chart", read_chart},
-				   {"chartEx", read_chart},
-				   {"chartUserShapes", markup_read},
-				   {"notesSlide", markup_read},
-				   {"comments", markup_read},
-				   {"threadedComment", markup_read},
-				   {"slideLayout", read_layout},
-				   {"slideMaster", read_master},
-				   {"aFChunk", read_object},
-				   {"oleObject", read_object},
-				   {"package", read_object}};
+	} readers[] = {
+		{"footnotes", ooxml_read},	  {"endnotes", ooxml_read},		{"header", ooxml_read},
+		{"footer", ooxml_read},		  {"drawing", ooxml_read},		{"diagramData", ooxml_read},
+		{"chart", read_chart},		  {"chartEx", read_chart},		{"chartUserShapes", ooxml_read},
+		{"notesSlide", ooxml_read},	  {"comments", ooxml_read},		{"threadedComment", ooxml_read},
+		{"slideLayout", read_layout}, {"slideMaster", read_master}, {"handoutMaster", read_master},
+		{"aFChunk", read_object},	  {"oleObject", read_object},	{"package", read_object}};
 	Part target;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
