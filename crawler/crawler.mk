@@ -1,7 +1,8 @@
 # The gatherer, which is part of the library, and the programs that it runs.
 # Those link nothing of PostgreSQL's, and are installed beside the library.
 
-OBJS += $(patsubst %.c,%.o,crawler/pipe.c $(wildcard crawler/gatherer/*.c crawler/server/*.c))
+OBJS += $(patsubst %.c,%.o,crawler/pipe.c crawler/protocols/percent.c \
+	$(wildcard crawler/gatherer/*.c crawler/server/*.c))
 PG_CPPFLAGS += -Icrawler -DFORAGE_VERSION='"$(EXTVERSION)"'
 
 host_objects = $(patsubst %,build/hosts/%.o,$(1) crawler/pipe crawler/host crawler/sandbox)
@@ -13,7 +14,7 @@ uninstall: uninstall-hosts
 
 build/forage-confine: $(call host_objects,crawler/confine)
 
-build/forage-file: $(call host_objects,$(addprefix crawler/protocols/,file file_walk posix_acl percent))
+build/forage-file: $(call host_objects,$(addprefix crawler/protocols/,file file_walk file_watch posix_acl percent))
 build/forage-file: HOST_LIBS = -lacl
 
 build/forage-http: $(call host_objects,crawler/directives \
@@ -42,3 +43,4 @@ uninstall-hosts:
 
 # The parsers, for unit tests and fuzzing.
 TESTED_SOURCES += crawler/pipe.c $(addprefix crawler/protocols/,percent.c robots.c)
+TESTED_SOURCES += crawler/gatherer/backoff.c crawler/gatherer/machine.c

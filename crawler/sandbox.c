@@ -43,7 +43,7 @@ static const char computing_calls[] =
 	"poll ppoll select pselect6 sysinfo uname set_robust_list rseq";
 static const char file_calls[] =
 	"stat lstat fstatfs statfs getdents64 readlink readlinkat access faccessat faccessat2 "
-	"getxattr fgetxattr getcwd dup dup2 dup3 fadvise64";
+	"getxattr fgetxattr inotify_add_watch getcwd dup dup2 dup3 fadvise64";
 static const char network_calls[] =
 	"connect getsockopt setsockopt getsockname getpeername sendto sendmsg sendmmsg recvfrom "
 	"recvmsg shutdown pipe pipe2 eventfd2";

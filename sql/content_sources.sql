@@ -53,5 +53,5 @@ TABLE forage.items_default;
 TABLE forage.crawl_log;
 TABLE forage.crawl_status;
 SELECT forage.start_crawl('files');
-SELECT * FROM forage.claim(1, 1);
+SELECT * FROM forage.claim(1, 1, false, 1, 1, false);
 ROLLBACK;

@@ -8,11 +8,15 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* Roomy pipes keep the children busy while the gatherer is in the database. */
 #define PIPE_BYTES ((size_t) 1024 * 1024)
+
+#define YIELDING_NICENESS 5
 
 static int
 spawn(pid_t *pid, char *const *arguments, int input, int output)
@@ -37,8 +41,8 @@ spawn(pid_t *pid, char *const *arguments, int input, int output)
 	return error;
 }
 
-int
-child_start(Child *child, char *const *arguments)
+bool
+child_start(Child *child, char *const *arguments, bool yields, Bytes *cause)
 {
 	int requests[2] = {-1, -1};
 	int replies[2] = {-1, -1};
@@ -55,13 +59,20 @@ child_start(Child *child, char *const *arguments)
 		close(child->input);
 		close(child->output);
 		child->pid = 0;
-		return error;
+		bytes_printf(cause, "%s could not be run: %s", arguments[0], strerror(error));
+		return false;
 	}
+	if (yields)
+		setpriority(PRIO_PROCESS, child->pid, getpriority(PRIO_PROCESS, 0) + YIELDING_NICENESS);
 	fcntl(child->input, F_SETFL, O_NONBLOCK);
 	fcntl(child->output, F_SETFL, O_NONBLOCK);
-	fcntl(child->input, F_SETPIPE_SZ, (int) PIPE_BYTES);
-	fcntl(child->output, F_SETPIPE_SZ, (int) PIPE_BYTES);
-	return 0;
+	/* An account may have only so much in pipes, which is kept for those that work in bulk. */
+	if (yields)
+	{
+		fcntl(child->input, F_SETPIPE_SZ, (int) PIPE_BYTES);
+		fcntl(child->output, F_SETPIPE_SZ, (int) PIPE_BYTES);
+	}
+	return true;
 }
 
 /* Drops what has been used, once that is worth moving the rest. */
@@ -116,11 +127,13 @@ child_take(Child *child, Field *reply)
 }
 
 void
-child_watch(const Child *child, bool for_replies, struct pollfd *entries)
+child_watch(const Child *child, bool for_replies, Bytes *entries)
 {
-	entries[0] =
-		(struct pollfd){child->sent < child->unsent.length ? child->input : -1, POLLOUT, 0};
-	entries[1] = (struct pollfd){for_replies ? child->output : -1, POLLIN, 0};
+	struct pollfd pair[] = {{child->sent < child->unsent.length ? child->input : -1, POLLOUT, 0},
+							{for_replies ? child->output : -1, POLLIN, 0}};
+
+	if (child->pid != 0)
+		bytes_add(entries, (Slice){(const char *) pair, sizeof(pair)});
 }
 
 int
@@ -142,4 +155,18 @@ child_stop(Child *child)
 	bytes_free(&child->unread);
 	*child = (Child){0};
 	return status;
+}
+
+void
+child_give_up(Child *child, const char *name, Slice reason, Bytes *cause)
+{
+	bytes_printf(cause, "%s ", name);
+	bytes_add(cause, reason);
+
+	int status = child_stop(child);
+
+	if (reason.data == NULL && WIFSIGNALED(status))
+		bytes_printf(cause, "crashed: %s", strsignal(WTERMSIG(status)));
+	else if (reason.data == NULL)
+		bytes_printf(cause, "exited with status %d", WEXITSTATUS(status));
 }

@@ -21,8 +21,11 @@ typedef struct Child
 	size_t taken; /* of those, already handed out */
 } Child;
 
-/* Returns 0 or an errno. The child has a bare environment and a process group of its own. */
-extern int child_start(Child *child, char *const *arguments);
+/*
+ * The child has a bare environment and a process group of its own, and if it "yields", a lower
+ * priority. If it cannot be run, that is said in "cause".
+ */
+extern bool child_start(Child *child, char *const *arguments, bool yields, Bytes *cause);
 
 /* Writes as much of "unsent" as the pipe takes. */
 extern void child_send(Child *child);
@@ -33,10 +36,13 @@ extern bool child_receive(Child *child);
 /* Takes a reply, which is valid until the next child_receive() or child_stop(). */
 extern FieldStatus child_take(Child *child, Field *reply);
 
-/* Fills in two entries for poll(). */
-extern void child_watch(const Child *child, bool for_replies, struct pollfd *entries);
+/* Adds a struct pollfd for each pipe that is worth waiting on. */
+extern void child_watch(const Child *child, bool for_replies, Bytes *entries);
 
 /* Kills it with all that it started, and returns its wait status. */
 extern int child_stop(Child *child);
+
+/* Stops it, and says why in "cause": for a reason, or if that is absent, how it ended by itself. */
+extern void child_give_up(Child *child, const char *name, Slice reason, Bytes *cause);
 
 #endif

@@ -2,216 +2,281 @@
  * loop.c
  *		The gatherer's loop.
  *
- * Batches are small enough that the children, working from their pipes, stay busy while one is
- * being stored. What to crawl, and what a result means, is all decided in SQL.
+ * Each turn serves every watcher and urgent lane, but only one crawl. So a change waits for one
+ * batch at most at each step of its way, however many crawls are running.
  */
 #include "gatherer/loop.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 
-#include "gatherer/pipeline.h"
+#include "gatherer/backoff.h"
+#include "gatherer/lane.h"
 
-#define BATCH_BYTES ((size_t) 1024 * 1024)
-#define BATCH_DELAY_MS 50
-#define POLL_MS 50
+#define POLL_MS 25
 
-/* Claiming also renews the lease, and notices crawls that have begun or been stopped. */
-#define CLAIM_INTERVAL_MS 250
+/* How often it asks for its lanes, which also renews its lease, while it fetches and while not. */
+#define BUSY_ASSIGN_MS 250
+#define IDLE_ASSIGN_MS 1000
 
-/* How many entries of one crawl we hold at most, and how few make us ask for more. */
-#define WINDOW 2048
-#define LOW_WATER (WINDOW / 2)
-
-typedef struct Crawl
-{
-	struct Crawl *next;
-	int64_t source_id;
-	int64_t number; /* among the crawls of that source */
-	Pipeline *pipeline;
-	int64_t emptied_at; /* when it last had no results waiting */
-	bool is_listed;		/* in the latest claim */
-} Crawl;
+/* How long filter processes outlive the last lane that used them. */
+#define FILTERS_LINGER_MS 60000
 
 static const Surroundings *around;
 static int64_t lease;
-static Crawl *crawls;
-static int64_t time_in_queries;
+static Lane *lanes;
+static Filters *filters;
+static int64_t fetched_at; /* when it last had a lane that fetches */
+static int64_t assign_at;
+static Backoff backoff;
 
 /* Scratch space, kept here so that it can be freed after an error. */
-static Bytes statement;
-static Bytes claimed;
+static Bytes assignment;
 static Bytes answer;
 static Bytes scratch;
 
-static int64_t
-real_time(void)
+static bool
+is_resting(const Lane *lane)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (int64_t) time.tv_sec * 1000 + time.tv_nsec / 1000000;
-}
-
-/* This clock stands still during queries, when a child may be waiting for us. */
-static int64_t
-now(void)
-{
-	return real_time() - time_in_queries;
-}
-
-/* Runs and then clears "statement". */
-static Slice
-run_statement(Slice parameter, Bytes *rows)
-{
-	int64_t started = real_time();
-
-	rows->length = 0;
-	around->query(bytes_string(&statement), parameter, rows);
-	statement.length = 0;
-	time_in_queries += real_time() - started;
-	return bytes_slice(rows);
-}
-
-static Crawl *
-open_crawl(int64_t source_id, int64_t number)
-{
-	Crawl *crawl;
-	Slice row;
-
-	for (crawl = crawls; crawl != NULL; crawl = crawl->next)
-		if (crawl->source_id == source_id && crawl->number == number)
-			return crawl;
-
-	bytes_printf(&statement, "SELECT * FROM forage.crawl_settings(%" PRId64 ")", source_id);
-	scratch.length = 0;
-	bytes_add(&scratch, around->private_files);
-	for (Slice rows = run_statement((Slice){0}, &answer); field_next(&rows, "row", &row);)
-	{
-		char *name = slice_copy(field_get(row, "name"));
-
-		field_put(&scratch, name, field_get(row, "value"));
-		free(name);
-	}
-	crawl = pipe_allocate(sizeof(Crawl));
-	*crawl = (Crawl){.next = crawls, .source_id = source_id, .number = number, .emptied_at = now()};
-	crawl->pipeline = pipeline_create(bytes_slice(&scratch), around->program_directory);
-	crawls = crawl;
-	return crawl;
+	return lane->kind == LANE_CRAWL && backoff_is_resting(&backoff, real_time());
 }
 
 static void
-close_unlisted_crawls(void)
+close_finished_lanes(void)
 {
-	for (Crawl **link = &crawls; *link != NULL;)
+	for (Lane **link = &lanes; *link != NULL;)
 	{
-		Crawl *crawl = *link;
+		Lane *lane = *link;
 
-		if (crawl->is_listed)
+		if (!lane->is_over)
 		{
-			crawl->is_listed = false;
-			link = &crawl->next;
+			link = &lane->next;
 			continue;
 		}
-		*link = crawl->next;
-		pipeline_destroy(crawl->pipeline);
-		free(crawl);
+		*link = lane->next;
+		lane_close(lane);
+		free(lane);
+		assign_at = 0;
 	}
 }
 
-/* The answer has a row for each running crawl, followed by the entries claimed from it. */
 static void
-claim(void)
+close_filters(void)
 {
-	Crawl *crawl = NULL;
+	for (Lane *lane = lanes; lane != NULL; lane = lane->next)
+		lane->is_over |= lane->kind != LANE_WATCH;
+	close_finished_lanes();
+	if (filters != NULL)
+		filters_destroy(filters);
+	filters = NULL;
+}
+
+/* Whatever changes their settings also restarts every lane, so it is enough to look then. */
+static void
+open_filters(void)
+{
+	scratch.length = 0;
+	database_add_settings(
+		&scratch, database_query(&answer, (Slice){0}, "SELECT * FROM forage.filter_settings()"));
+	if (filters != NULL && filters_have_settings(filters, bytes_slice(&scratch)))
+		return;
+	close_filters();
+	filters = filters_create(bytes_slice(&scratch), around->program_directory);
+}
+
+static Lane
+lane_of_row(Slice row)
+{
+	Slice kind = field_get(row, "lane");
+
+	return (Lane){.lease = lease,
+				  .source_id = slice_number(field_get(row, "source_id")),
+				  .kind = slice_is(kind, "crawl")	 ? LANE_CRAWL
+						  : slice_is(kind, "urgent") ? LANE_URGENT
+													 : LANE_WATCH,
+				  .epoch = slice_number(field_get(row, "epoch"))};
+}
+
+static Lane *
+find_lane(Lane wanted)
+{
+	Lane *lane = lanes;
+
+	while (lane != NULL && (lane->source_id != wanted.source_id || lane->kind != wanted.kind ||
+							lane->epoch != wanted.epoch))
+		lane = lane->next;
+	return lane;
+}
+
+static Lane *
+open_lane(Lane wanted)
+{
+	if (wanted.kind != LANE_WATCH)
+		open_filters();
+	scratch.length = 0;
+	database_add_settings(&scratch,
+						  database_query(&answer, (Slice){0},
+										 "SELECT * FROM forage.lane_settings(%" PRId64 ")",
+										 wanted.source_id));
+	bytes_add(&scratch, around->private_files);
+
+	Lane *lane = pipe_allocate(sizeof(Lane));
+
+	*lane = wanted;
+	lane->next = lanes;
+	lanes = lane;
+	lane_open(lane, bytes_slice(&scratch), around->program_directory, filters);
+	return lane;
+}
+
+/* Old processes go before new ones come, so that no host has requests from both. */
+static void
+follow_assignment(Slice rows)
+{
+	Lane *lane;
 	Slice row;
 
-	bytes_printf(&statement, "SELECT * FROM forage.claim(%" PRId64 ", %d)", lease, WINDOW);
-	for (Slice rows = run_statement((Slice){0}, &claimed); field_next(&rows, "row", &row);)
-		if (field_has(row, "source_id"))
-		{
-			crawl = open_crawl(slice_number(field_get(row, "source_id")),
-							   slice_number(field_get(row, "number")));
-			crawl->is_listed = true;
-		}
-		else if (crawl != NULL)
-			pipeline_add(crawl->pipeline, row, now());
-	close_unlisted_crawls();
+	for (lane = lanes; lane != NULL; lane = lane->next)
+		lane->is_over = true;
+	for (Slice rest = rows; field_next(&rest, "row", &row);)
+		if ((lane = find_lane(lane_of_row(row))) != NULL)
+			lane->is_over = false;
+	close_finished_lanes();
+
+	assign_at = real_time() + IDLE_ASSIGN_MS;
+	while (field_next(&rows, "row", &row))
+	{
+		if ((lane = find_lane(lane_of_row(row))) == NULL)
+			lane = open_lane(lane_of_row(row));
+		if (lane->kind == LANE_WATCH)
+			continue;
+		if (lane->kind == LANE_URGENT)
+			lane->claim_at = 0;
+		lane->pipeline.haste = lane->kind == LANE_URGENT		? HASTE_URGENT
+							   : backoff.pace == PACE_THROTTLED ? HASTE_THROTTLED
+																: HASTE_NORMAL;
+		fetched_at = real_time();
+		assign_at = fetched_at + BUSY_ASSIGN_MS;
+	}
 }
 
-/* Returns whether it submitted anything. */
+/* The first row has the controller's settings. Returns false if there is none, and no more to do.
+ */
 static bool
-submit_if_due(Crawl *crawl)
+assign(void)
 {
-	Bytes *results = pipeline_results(crawl->pipeline);
+	Slice rows;
+	Slice settings;
 
-	if (results->length == 0)
+	do
 	{
-		crawl->emptied_at = now();
-		return false;
-	}
-	if (results->length < BATCH_BYTES && pipeline_load(crawl->pipeline) > 0 &&
-		now() - crawl->emptied_at < BATCH_DELAY_MS)
-		return false;
-	bytes_printf(&statement, "SELECT forage.submit(%" PRId64 ", %" PRId64 ", %" PRId64 ", $1)",
-				 lease, crawl->source_id, crawl->number);
-	run_statement(bytes_slice(results), &answer);
-	bytes_free(results);
-	crawl->emptied_at = now();
+		rows =
+			database_query(&assignment, (Slice){0},
+						   "SELECT * FROM forage.assign(%" PRId64 ", '%s', nullif('%s', ''), %s)",
+						   lease, backoff_state(&backoff), backoff.reason ? backoff.reason : "",
+						   around->may_watch ? "true" : "false");
+		if (!field_next(&rows, "row", &settings))
+			return false;
+	} while (backoff_update(&backoff, settings, real_time()));
+
+	follow_assignment(rows);
+	if (backoff.pace == PACE_BACKED_OFF || real_time() - fetched_at > FILTERS_LINGER_MS)
+		close_filters();
 	return true;
+}
+
+static void
+advance_children(void)
+{
+	if (filters != NULL)
+		programs_receive(filters_programs(filters), true, children_time());
+	for (Lane *lane = lanes; lane != NULL; lane = lane->next)
+		lane_advance(lane, is_resting(lane));
+	if (filters != NULL)
+		programs_send(filters_programs(filters), children_time());
+}
+
+static void
+move_to_back(Lane **link)
+{
+	Lane *lane = *link;
+
+	*link = lane->next;
+	while (*link != NULL)
+		link = &(*link)->next;
+	*link = lane;
+	lane->next = NULL;
+}
+
+/* Returns whether any was served. */
+static bool
+serve_lanes(void)
+{
+	bool served = false;
+
+	for (Lane *lane = lanes; lane != NULL; lane = lane->next)
+		if (lane->kind != LANE_CRAWL && lane_serve(lane))
+		{
+			served = true;
+			if (lane->kind == LANE_WATCH)
+				assign_at = 0;
+		}
+	for (Lane **link = &lanes; *link != NULL && !served; link = &(*link)->next)
+		if ((*link)->kind == LANE_CRAWL && !is_resting(*link) && lane_serve(*link))
+		{
+			move_to_back(link);
+			return true;
+		}
+	return served;
 }
 
 static void
 wait_for_children(void)
 {
+	int64_t started = real_time();
+
 	scratch.length = 0;
-	for (const Crawl *crawl = crawls; crawl != NULL; crawl = crawl->next)
-		pipeline_watch(crawl->pipeline, &scratch);
+	if (filters != NULL)
+		programs_watch(filters_programs(filters), true, &scratch);
+	for (const Lane *lane = lanes; lane != NULL; lane = lane->next)
+		lane_watch(lane, is_resting(lane), &scratch);
 	poll((struct pollfd *) scratch.data, scratch.length / sizeof(struct pollfd), POLL_MS);
+	for (Lane *lane = lanes; lane != NULL; lane = lane->next)
+		if (!is_resting(lane))
+			lane_count_wait(lane, real_time() - started);
 }
 
 void
 gatherer_loop(const Surroundings *surroundings)
 {
-	around = surroundings;
-	bytes_printf(&statement, "SELECT forage.take_lease() AS lease");
-	lease = slice_number(field_get(field_get(run_statement((Slice){0}, &answer), "row"), "lease"));
-	claim();
-	for (int64_t claimed_at = real_time(); crawls != NULL && around->proceed();)
-	{
-		bool submitted = false;
-		bool hungry = false;
+	Prompt prompt = PROMPT_LOOK;
 
-		for (Crawl *crawl = crawls; crawl != NULL; crawl = crawl->next)
-		{
-			pipeline_advance(crawl->pipeline, now());
-			if (submit_if_due(crawl))
-			{
-				submitted = true;
-				hungry |= pipeline_load(crawl->pipeline) < LOW_WATER;
-			}
-		}
-		if (hungry || real_time() - claimed_at > CLAIM_INTERVAL_MS)
-		{
-			claim();
-			claimed_at = real_time();
-		}
-		else if (!submitted)
+	around = surroundings;
+	backoff = (Backoff){.root = "", .volumes = around->volumes};
+	database_open(around->query);
+	lease = slice_number(database_value(
+		database_query(&answer, (Slice){0}, "SELECT forage.take_lease('%s')", around->name)));
+	for (; prompt != PROMPT_STOP; prompt = around->prompt())
+	{
+		if ((prompt == PROMPT_LOOK || real_time() >= assign_at) && !assign())
+			break;
+		advance_children();
+		if (!serve_lanes())
 			wait_for_children();
+		close_finished_lanes();
 	}
-	bytes_printf(&statement, "SELECT forage.end_lease(%" PRId64 ")", lease);
-	run_statement((Slice){0}, &answer);
 	gatherer_loop_cleanup();
+	database_query(&answer, (Slice){0}, "SELECT forage.end_lease(%" PRId64 ")", lease);
+	bytes_free(&answer);
 }
 
 void
 gatherer_loop_cleanup(void)
 {
-	while (crawls != NULL)
-		close_unlisted_crawls();
-	bytes_free(&statement);
-	bytes_free(&claimed);
+	for (Lane *lane = lanes; lane != NULL; lane = lane->next)
+		lane->is_over = true;
+	close_filters();
+	bytes_free(&assignment);
 	bytes_free(&answer);
 	bytes_free(&scratch);
 }

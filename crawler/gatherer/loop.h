@@ -1,32 +1,34 @@
 /*
  * loop.h
- *		The gatherer's loop: claim from the queue, drive the pipelines, submit what comes out.
+ *		The gatherer's loop: have lanes assigned, and serve them and their children.
  *
- * It knows the database only as something that runs SQL, so it can serve over SPI or libpq. Any
- * number may run at once.
+ * It can run over SPI or libpq, and any number may run at once.
  */
 #ifndef FORAGE_LOOP_H
 #define FORAGE_LOOP_H
 
-#include "pipe.h"
+#include "gatherer/database.h"
+
+typedef enum Prompt
+{
+	PROMPT_GO_ON,
+	PROMPT_LOOK, /* something has changed in the database */
+	PROMPT_STOP
+} Prompt;
 
 typedef struct Surroundings
 {
-	/*
-	 * Runs one statement in a transaction of its own, with "parameter", if present, as the bytea
-	 * $1. Adds a "row" frame for each row, with a field for each column that is not NULL, in UTF-8.
-	 * Does not return on an error.
-	 */
-	void (*query)(const char *sql, Slice parameter, Bytes *rows);
+	QueryRunner query;
+	Prompt (*prompt)(void); /* called often, and at least after each batch */
 
-	/* Called often, and at least after each batch. False ends the loop. */
-	bool (*proceed)(void);
-
-	const char *program_directory; /* where our own hosts are */
+	const char *name;			   /* for forage.gatherers and site hit rules; without quotes */
+	bool may_watch;				   /* it stays for long enough to watch sources */
+	const char *program_directory; /* where our own programs are */
 	Slice private_files;		   /* "private" fields: paths that are never crawled */
+	Slice volumes;				   /* "volume" fields: paths at which the database grows */
 } Surroundings;
 
-/* Gathers until no crawl is running or due. SIGPIPE must be ignored. */
+/* Gathers until nothing is due. SIGPIPE must be ignored. */
 extern void gatherer_loop(const Surroundings *surroundings);
 
 /* Stops the children and frees the memory of a loop that an error has cut short. */

@@ -1,6 +1,6 @@
 /*
  * pipeline.c
- *		The way of one URL: protocol host, filter, and the protocol host again for its links.
+ *		The way of one URL: protocol handler, filter, and the handler again for its links.
  *
  * Only the fields that are a child's business are taken from its reply. So a filter that a
  * document has subverted can neither change who may read it nor send the crawl elsewhere.
@@ -11,375 +11,293 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gatherer/station.h"
+/* Handlers are kept waiting while this much is with the filters, or has yet to be stored. */
+#define MAX_BACKLOG ((size_t) 6 * 1024 * 1024)
 
-/* It sees every document first, to tell its type. */
-#define FIRST_FILTER "forage-filter"
-#define FIRST_FILTER_PROCESSES 2
+/* So many URLs in a row go to one process, since they are likely to share a folder. */
+#define RUN_LENGTH 32
 
-/* Protocol hosts are kept waiting while filters have this much before them. */
-#define MAX_BACKLOG ((size_t) 8 * 1024 * 1024)
-
-typedef struct Program
+typedef struct Task
 {
-	struct Program *next;
-	char *name; /* as the tables have it */
-	bool is_filter;
-	Station station;
-} Program;
+	Reading reading;  /* its job serves for the handler's requests too */
+	Bytes entry;	  /* the fields of the queue entry */
+	Bytes result;	  /* those gathered so far */
+	Station *handler; /* the one that fetches it */
+} Task;
 
-struct Pipeline
+static void
+task_free(Job *job)
 {
-	Bytes settings;
-	const char *program_directory;
-	Program *programs;
-	Program *first_filters[FIRST_FILTER_PROCESSES];
-	size_t load;   /* jobs under way */
-	Bytes results; /* frames */
-	int64_t now;
-};
+	Task *task = (Task *) job;
 
-static void handler_replied(Station *station, Job *job, Slice reply);
-static void filter_replied(Station *station, Job *job, Slice reply);
-static void program_failed(Station *station, Job *job, const char *cause, bool to_blame);
+	bytes_free(&job->request);
+	bytes_free(&task->reading.type);
+	bytes_free(&task->entry);
+	bytes_free(&task->result);
+	free(task);
+}
 
-/* The settings list "handler" and "filter" fields, each a key, a space and a program. */
-static Slice
-program_for(const Pipeline *pipeline, const char *table, Slice wanted)
+static int64_t
+setting(const Pipeline *pipeline, const char *name)
 {
-	Slice row;
-	Slice key;
-
-	for (Slice rest = bytes_slice(&pipeline->settings); field_next(&rest, table, &row);)
-		if (slice_split(&row, " ", &key) && key.length == wanted.length && key.length > 0 &&
-			memcmp(key.data, wanted.data, key.length) == 0)
-			return row;
-	return (Slice){0};
+	return slice_number(field_get(bytes_slice(&pipeline->settings), name));
 }
 
 static void
-write_setup(const Pipeline *pipeline, Program *program)
+finish(Task *task)
 {
-	Slice settings = bytes_slice(&pipeline->settings);
-	Bytes *setup = &program->station.setup;
-	size_t begun = field_begin(setup, "setup");
-	Slice row;
-	Slice type;
-
-	if (!program->is_filter)
-		fields_copy(setup, settings,
-					NAMES("kind", "address", "private", "max_bytes", "fetch_timeout"));
-	while (program->is_filter && field_next(&settings, "filter", &row))
-		if (slice_split(&row, " ", &type) && slice_is(row, program->name))
-			field_put(setup, "type", type);
-	field_end(setup, begun);
-}
-
-static Program *
-add_program(Pipeline *pipeline, Slice name, bool is_filter)
-{
-	Program *program = pipe_allocate(sizeof(Program));
-	Station *station = &program->station;
-	int64_t timeout = slice_number(field_get(bytes_slice(&pipeline->settings),
-											 is_filter ? "filter_timeout" : "fetch_timeout"));
-	Bytes path = {0};
-
-	program->name = slice_copy(name);
-	program->is_filter = is_filter;
-	program->next = pipeline->programs;
-	pipeline->programs = program;
-
-	/* Our own programs confine themselves. */
-	bool is_outside = slice_starts(name, "/");
-
-	bytes_printf(&path, "%s/%s", pipeline->program_directory,
-				 is_outside ? "forage-confine" : program->name);
-	station->arguments[0] = slice_copy(bytes_slice(&path));
-	if (is_outside)
-	{
-		station->arguments[1] = slice_copy(slice_of(is_filter ? "filter" : "handler"));
-		station->arguments[2] = slice_copy(name);
-	}
-	bytes_free(&path);
-	write_setup(pipeline, program);
-	station->name = program->name;
-	station->owner = pipeline;
-	station->replied = is_filter ? filter_replied : handler_replied;
-	station->failed = program_failed;
-
-	/* A protocol host times its own requests, and one URL may take it several. */
-	station->patience = is_filter ? timeout : 8 * timeout;
-	return program;
-}
-
-static Station *
-station_of(Pipeline *pipeline, Slice name, bool is_filter)
-{
-	for (Program *program = pipeline->programs; program != NULL; program = program->next)
-		if (program->is_filter == is_filter && slice_is(name, program->name))
-			return &program->station;
-	return &add_program(pipeline, name, is_filter)->station;
-}
-
-static Station *
-idlest_first_filter(const Pipeline *pipeline)
-{
-	Station *idlest = &pipeline->first_filters[0]->station;
-
-	for (int i = 1; i < FIRST_FILTER_PROCESSES; i++)
-		if (pipeline->first_filters[i]->station.backlog < idlest->backlog)
-			idlest = &pipeline->first_filters[i]->station;
-	return idlest;
-}
-
-static void
-finish(Pipeline *pipeline, Job *job)
-{
+	Pipeline *pipeline = task->reading.job.owner;
 	size_t begun = field_begin(&pipeline->results, "result");
 
-	field_printf(&pipeline->results, "id", "%" PRId64, job->id);
-	bytes_add(&pipeline->results, bytes_slice(&job->result));
+	fields_copy(&pipeline->results, bytes_slice(&task->entry), NAMES("id", "unwanted"));
+	bytes_add(&pipeline->results, bytes_slice(&task->result));
 	field_end(&pipeline->results, begun);
 	pipeline->load--;
-	job_free(job);
+	task_free(&task->reading.job);
 }
 
 /* Discards what was gathered: the item stays as it was, and the next crawl tries again. */
 static void
-abandon(Pipeline *pipeline, Job *job, const char *outcome, const char *cause)
+abandon(Task *task, const char *outcome, const char *cause)
 {
-	job->result.length = 0;
-	field_put(&job->result, "outcome", slice_of(outcome));
-	field_put(&job->result, "message", slice_of(cause));
-	finish(pipeline, job);
+	task->result.length = 0;
+	field_put(&task->result, "outcome", slice_of(outcome));
+	field_put(&task->result, "message", slice_of(cause));
+	finish(task);
 }
 
-/* Returns false, having abandoned the job, if the result could not be stored. */
+/* Returns false, having abandoned the task, if the result could not be stored. */
 static bool
-keep_fields(Pipeline *pipeline, Job *job, Slice reply, const char *const *names)
+keep_fields(Task *task, Slice reply, const char *const *names)
 {
-	fields_copy(&job->result, reply, names);
-	if (job->result.length < FIELD_MAX_LENGTH - 1024)
+	fields_copy(&task->result, reply, names);
+	if (task->result.length < FIELD_MAX_LENGTH - 16384)
 		return true;
-	abandon(pipeline, job, "failed", "its text and properties are over the limit of 600 MB");
+	abandon(task, "failed", "its text and properties are over the limit of 600 MB");
 	return false;
 }
 
-static size_t
-begin_request(Job *job, const char *kind)
+static void
+handler_failed(Job *job, const char *cause, bool to_blame)
 {
-	bytes_free(&job->request);
+	abandon((Task *) job, to_blame ? "failed" : "unreachable", cause);
+}
 
-	size_t begun = field_begin(&job->request, kind);
+/* A handler times its own requests, and one URL may take it several, each after a delay. */
+static void
+ask_handler(Task *task, void (*replied)(Job *, Slice))
+{
+	Job *job = &task->reading.job;
 
-	field_printf(&job->request, "id", "%" PRId64, job->id);
-	return begun;
+	job->replied = replied;
+	job->failed = handler_failed;
+	job->patience = 8 * (setting(job->owner, "fetch_timeout") +
+						 slice_number(field_get(bytes_slice(&task->entry), "delay")));
+	station_add(task->handler, job);
 }
 
 static void
-request_fetch(Pipeline *pipeline, Job *job, bool whole)
+resolved(Job *job, Slice reply)
 {
-	size_t begun = begin_request(job, "fetch");
-
-	fields_copy(&job->request, bytes_slice(&job->entry), NAMES("url", "stamp"));
-	if (whole)
-		field_put_flag(&job->request, "whole");
-	field_end(&job->request, begun);
-	job->result.length = 0;
-	job->fetched = false;
-	job->may_be_head = !whole;
-	station_add(job->handler, job, pipeline->now);
+	if (keep_fields((Task *) job, reply, NAMES("entry")))
+		finish((Task *) job);
 }
 
 static void
-handler_replied(Station *station, Job *job, Slice reply)
+resolve_links(Task *task, Slice reply)
 {
-	Pipeline *pipeline = station->owner;
-
-	if (!keep_fields(pipeline, job, reply,
-					 job->fetched ? NAMES("entry")
-								  : NAMES("entry", "outcome", "message", "stamp", "acl", "no_acl",
-										  "name", "size", "modified", "partial", "base", "noindex",
-										  "nofollow", "title", "author", "property")))
-		return;
-	if (job->fetched || !field_has(reply, "content"))
-	{
-		finish(pipeline, job);
-		return;
-	}
-
-	size_t begun = begin_request(job, "filter");
-
-	fields_copy(&job->request, reply, NAMES("name", "type", "charset", "base", "content"));
-	job->may_be_head = job->may_be_head && field_has(reply, "head");
-	if (job->may_be_head)
-		field_put_flag(&job->request, "head");
-	field_end(&job->request, begun);
-	job->fetched = true;
-	station_add(idlest_first_filter(pipeline), job, pipeline->now);
-}
-
-static void
-pass_to_other_filter(Pipeline *pipeline, const Station *from, Job *job, Slice type)
-{
-	Slice program = program_for(pipeline, "filter", type);
-
-	if (program.data != NULL && job->may_be_head)
-	{
-		request_fetch(pipeline, job, true);
-		return;
-	}
-	if (program.data != NULL && strcmp(from->name, FIRST_FILTER) == 0 &&
-		!slice_is(program, FIRST_FILTER))
-	{
-		station_add(station_of(pipeline, program, true), job, pipeline->now);
-		return;
-	}
-	field_printf(&job->result, "partial", "no filter reads its type, %.*s",
-				 (int) (type.length < 200 ? type.length : 200), type.length > 0 ? type.data : "");
-	finish(pipeline, job);
-}
-
-static void
-filter_replied(Station *station, Job *job, Slice reply)
-{
-	Pipeline *pipeline = station->owner;
-
-	if (slice_is(field_get(reply, "outcome"), "other"))
-	{
-		pass_to_other_filter(pipeline, station, job, field_get(reply, "type"));
-		return;
-	}
-	if (!keep_fields(pipeline, job, reply,
-					 NAMES("filetype", "title", "author", "language", "property", "partial",
-						   "noindex", "nofollow", "sign_in", "text")))
-		return;
-
-	Slice result = bytes_slice(&job->result);
+	Job *job = &task->reading.job;
+	Slice result = bytes_slice(&task->result);
 
 	if (!field_has(reply, "link") || !field_has(result, "base") || field_has(result, "nofollow"))
 	{
-		finish(pipeline, job);
+		finish(task);
 		return;
 	}
 
-	size_t begun = begin_request(job, "resolve");
+	size_t begun = job_begin_request(job, "resolve");
 
-	field_put(&job->request, "base", field_get(result, "base"));
+	fields_copy(&job->request, result, NAMES("base"));
 	fields_copy(&job->request, reply, NAMES("link_base", "link"));
 	field_end(&job->request, begun);
-	station_add(job->handler, job, pipeline->now);
+	ask_handler(task, resolved);
+}
+
+static void
+leave_filters(Task *task)
+{
+	Pipeline *pipeline = task->reading.job.owner;
+
+	pipeline->filtering--;
+	pipeline->backlog -= task->reading.job.request.length;
+	field_put_flag(&task->result, "filtered");
+	field_put(&task->result, "media_type", bytes_slice(&task->reading.type));
 }
 
 /* A document that breaks its filter keeps its stamp, so it is not tried again until it changes. */
 static void
-program_failed(Station *station, Job *job, const char *cause, bool to_blame)
+filter_failed(Job *job, const char *cause, bool to_blame)
 {
-	if (!to_blame || station == job->handler)
+	Task *task = (Task *) job;
+
+	leave_filters(task);
+	if (!to_blame)
 	{
-		abandon(station->owner, job, to_blame ? "failed" : "unreachable", cause);
+		abandon(task, "unreachable", cause);
 		return;
 	}
-	field_printf(&job->result, "partial", "the filter %.1000s", cause);
-	finish(station->owner, job);
+	field_printf(&task->result, "partial", "the filter %.1000s", cause);
+	finish(task);
 }
 
-Pipeline *
-pipeline_create(Slice settings, const char *program_directory)
-{
-	Pipeline *pipeline = pipe_allocate(sizeof(Pipeline));
+static void fetch(Task *task, bool whole);
 
-	bytes_add(&pipeline->settings, settings);
-	pipeline->program_directory = program_directory;
-	for (int i = 0; i < FIRST_FILTER_PROCESSES; i++)
-		pipeline->first_filters[i] = add_program(pipeline, slice_of(FIRST_FILTER), true);
-	return pipeline;
-}
-
-void
-pipeline_destroy(Pipeline *pipeline)
+static void
+filtered(Reading *reading, Slice reply)
 {
-	while (pipeline->programs != NULL)
+	Task *task = (Task *) reading;
+
+	leave_filters(task);
+	if (!slice_is(field_get(reply, "outcome"), "other"))
 	{
-		Program *program = pipeline->programs;
-
-		pipeline->programs = program->next;
-		station_close(&program->station);
-		free(program->name);
-		free(program);
+		if (keep_fields(task, reply,
+						NAMES("filetype", "title", "author", "language", "property", "partial",
+							  "noindex", "nofollow", "sign_in", "text")))
+			resolve_links(task, reply);
 	}
-	bytes_free(&pipeline->settings);
-	bytes_free(&pipeline->results);
-	free(pipeline);
+	else if (reading->is_head && filters_read_type(reading->filters, bytes_slice(&reading->type)))
+		fetch(task, true);
+	else
+	{
+		field_printf(&task->result, "partial", "no filter reads its type, %.200s",
+					 bytes_string(&reading->type));
+		finish(task);
+	}
+}
+
+static void
+fetched(Job *job, Slice reply)
+{
+	Task *task = (Task *) job;
+	Pipeline *pipeline = job->owner;
+
+	if (!keep_fields(task, reply,
+					 NAMES("entry", "outcome", "message", "stamp", "acl", "no_acl", "name", "size",
+						   "modified", "partial", "base", "noindex", "nofollow", "title", "author",
+						   "property", "retry", "retry_after")))
+		return;
+	if (!field_has(reply, "content"))
+	{
+		finish(task);
+		return;
+	}
+
+	size_t begun = job_begin_request(job, "filter");
+
+	fields_copy(&job->request, reply, NAMES("name", "type", "charset", "base", "content"));
+	task->reading.is_head = task->reading.is_head && field_has(reply, "head");
+	if (task->reading.is_head)
+		field_put_flag(&job->request, "head");
+	field_end(&job->request, begun);
+	job->patience = setting(pipeline, "filter_timeout");
+	job->failed = filter_failed;
+	task->reading.done = filtered;
+	task->reading.haste = pipeline->haste;
+	pipeline->filtering++;
+	pipeline->backlog += job->request.length;
+	filters_add(pipeline->filters, &task->reading);
+}
+
+static void
+fetch(Task *task, bool whole)
+{
+	Job *job = &task->reading.job;
+	size_t begun = job_begin_request(job, "fetch");
+
+	fields_copy(&job->request, bytes_slice(&task->entry),
+				NAMES("url", "stamp", "full", "credentials", "slots", "delay"));
+	if (whole)
+		field_put_flag(&job->request, "whole");
+	field_end(&job->request, begun);
+	task->result.length = 0;
+	task->reading.is_head = !whole;
+	ask_handler(task, fetched);
+}
+
+/* A host's slots are kept by one process, so only URLs without any are spread over several. */
+static Station *
+handler_for(Pipeline *pipeline, Slice name, bool may_spread)
+{
+	Program *program = programs_find(pipeline->handlers, name);
+
+	if (program == NULL)
+	{
+		program = program_create(name, false, pipeline->program_directory,
+								 bytes_slice(&pipeline->settings),
+								 (int) setting(pipeline, "fetch_processes"));
+		for (int i = 0; i < program->count; i++)
+			program->stations[i].yields = pipeline->haste != HASTE_URGENT;
+		program->next = pipeline->handlers;
+		pipeline->handlers = program;
+	}
+	may_spread = may_spread && pipeline->haste != HASTE_THROTTLED;
+	return &program->stations[may_spread ? pipeline->added++ / RUN_LENGTH % program->count : 0];
 }
 
 void
-pipeline_add(Pipeline *pipeline, Slice entry, int64_t now)
+pipeline_add(Pipeline *pipeline, Slice entry)
 {
-	Job *job = pipe_allocate(sizeof(Job));
+	Task *task = pipe_allocate(sizeof(Task));
 	Slice url = field_get(entry, "url");
 	Slice scheme = {0};
 
-	job->id = slice_number(field_get(entry, "id"));
+	task->reading.job.owner = pipeline;
+	bytes_add(&task->entry, entry);
 	pipeline->load++;
 	slice_split(&url, ":", &scheme);
 
-	Slice program = program_for(pipeline, "handler", scheme);
+	Slice program = program_for(bytes_slice(&pipeline->settings), "handler", scheme);
 
-	if (program.data == NULL)
+	if (field_has(entry, "outcome"))
 	{
-		abandon(pipeline, job, "unreachable", "no protocol handler takes its scheme");
-		return;
+		fields_copy(&task->result, entry, NAMES("outcome", "message"));
+		finish(task);
 	}
-
-	bytes_add(&job->entry, entry);
-	job->handler = station_of(pipeline, program, false);
-	pipeline->now = now;
-	request_fetch(pipeline, job, false);
-}
-
-static bool
-is_heard(const Pipeline *pipeline, const Program *program)
-{
-	size_t backlog = 0;
-
-	for (const Program *other = pipeline->programs; other != NULL; other = other->next)
-		if (other->is_filter)
-			backlog += other->station.backlog;
-	return program->is_filter || backlog < MAX_BACKLOG;
+	else if (program.data == NULL)
+		abandon(task, "unreachable", "no protocol handler takes its scheme");
+	else
+	{
+		task->handler = handler_for(pipeline, program, !field_has(entry, "slots"));
+		fetch(task, false);
+	}
 }
 
 void
-pipeline_watch(const Pipeline *pipeline, Bytes *entries)
+pipeline_open(Pipeline *pipeline, Slice settings, const char *program_directory, Filters *filters)
 {
-	for (const Program *program = pipeline->programs; program != NULL; program = program->next)
-		if (program->station.child.pid != 0)
-		{
-			struct pollfd pair[2];
-
-			child_watch(&program->station.child, is_heard(pipeline, program), pair);
-			bytes_add(entries, (Slice){(const char *) pair, sizeof(pair)});
-		}
+	*pipeline = (Pipeline){.program_directory = program_directory, .filters = filters};
+	bytes_add(&pipeline->settings, settings);
 }
 
 void
-pipeline_advance(Pipeline *pipeline, int64_t now)
+pipeline_close(Pipeline *pipeline)
 {
-	pipeline->now = now;
-	for (Program *program = pipeline->programs; program != NULL; program = program->next)
-		station_receive(&program->station, is_heard(pipeline, program), now);
-	for (Program *program = pipeline->programs; program != NULL; program = program->next)
-		station_send(&program->station, now);
+	if (pipeline->filtering > 0)
+		programs_withdraw(filters_programs(pipeline->filters), pipeline, task_free);
+	programs_withdraw(pipeline->handlers, pipeline, task_free);
+	programs_destroy(pipeline->handlers);
+	bytes_free(&pipeline->settings);
+	bytes_free(&pipeline->results);
 }
 
-size_t
-pipeline_load(const Pipeline *pipeline)
+bool
+pipeline_has_room(const Pipeline *pipeline)
 {
-	return pipeline->load;
+	return pipeline->backlog < MAX_BACKLOG && pipeline->results.length < MAX_BACKLOG;
 }
 
-Bytes *
-pipeline_results(Pipeline *pipeline)
+bool
+pipeline_awaits_filters(const Pipeline *pipeline)
 {
-	return &pipeline->results;
+	return pipeline->backlog >= MAX_BACKLOG / 2 || pipeline->filtering * 2 > pipeline->load;
 }

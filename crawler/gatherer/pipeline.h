@@ -1,36 +1,41 @@
 /*
  * pipeline.h
- *		Takes the URLs of one crawl through its protocol hosts and filters.
+ *		Takes the URLs of one lane through its protocol handlers and the pool of filters.
  *
- * Every URL that goes in comes out as exactly one "result" frame, whatever the children do. Times
- * are milliseconds on any clock, which should stand still while the children cannot be served.
+ * Every URL that goes in comes out as exactly one "result" frame, whatever the children do.
  */
 #ifndef FORAGE_PIPELINE_H
 #define FORAGE_PIPELINE_H
 
-#include <poll.h>
+#include "gatherer/filters.h"
 
-#include "pipe.h"
+typedef struct Pipeline
+{
+	Haste haste;   /* the owner's to set */
+	Bytes results; /* what has come out; the owner empties it */
+	size_t load;   /* URLs that are in and have not come out */
 
-typedef struct Pipeline Pipeline;
+	Bytes settings;
+	const char *program_directory;
+	Program *handlers;
+	Filters *filters;
+	size_t filtering; /* of the load, those with the filters */
+	size_t backlog;	  /* and their bytes */
+	size_t added;	  /* URLs so far */
+} Pipeline;
 
-/* "settings" is what forage.crawl_settings() returns, as fields. Children start when needed. */
-extern Pipeline *pipeline_create(Slice settings, const char *program_directory);
-extern void pipeline_destroy(Pipeline *pipeline);
+/* "settings" is what forage.lane_settings() returns, as fields. Handlers start when needed. */
+extern void pipeline_open(Pipeline *pipeline, Slice settings, const char *program_directory,
+						  Filters *filters);
+extern void pipeline_close(Pipeline *pipeline);
 
-/* Takes on a queue entry, which has "id", "url" and perhaps "stamp". */
-extern void pipeline_add(Pipeline *pipeline, Slice entry, int64_t now);
+/* Takes on a row of forage.claim(). */
+extern void pipeline_add(Pipeline *pipeline, Slice entry);
 
-/* Adds a struct pollfd for each pipe that is worth waiting on. */
-extern void pipeline_watch(const Pipeline *pipeline, Bytes *entries);
+/* Should its handlers be heard, or be kept waiting until what follows them has caught up? */
+extern bool pipeline_has_room(const Pipeline *pipeline);
 
-/* Does all that can be done without waiting. */
-extern void pipeline_advance(Pipeline *pipeline, int64_t now);
-
-/* The number of URLs that are in and have not come out. */
-extern size_t pipeline_load(const Pipeline *pipeline);
-
-/* What has come out. The caller empties it. */
-extern Bytes *pipeline_results(Pipeline *pipeline);
+/* Is it the filters that it is waiting for, and not its handlers? */
+extern bool pipeline_awaits_filters(const Pipeline *pipeline);
 
 #endif

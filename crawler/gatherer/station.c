@@ -4,27 +4,34 @@
  */
 #include "gatherer/station.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 #include <string.h>
-#include <sys/wait.h>
 
-void
-job_free(Job *job)
+/* The clock is first read when the program is next served. */
+#define NOT_YET (-1)
+
+size_t
+job_begin_request(Job *job, const char *kind)
 {
-	bytes_free(&job->entry);
+	static int64_t last_id;
+
 	bytes_free(&job->request);
-	bytes_free(&job->result);
-	free(job);
+	job->id = ++last_id;
+
+	size_t begun = field_begin(&job->request, kind);
+
+	field_printf(&job->request, "id", "%" PRId64, job->id);
+	return begun;
 }
 
 void
-station_add(Station *station, Job *job, int64_t now)
+station_add(Station *station, Job *job)
 {
 	job->next = NULL;
 	if (station->first == NULL)
 	{
 		station->first = job;
-		station->heard_at = now;
+		station->heard_at = NOT_YET;
 	}
 	else
 		station->last->next = job;
@@ -52,42 +59,35 @@ take_job(Station *station, int64_t id)
 }
 
 static void
-start(Station *station, int64_t now)
+fail_oldest(Station *station, const char *cause, bool to_blame)
 {
-	int error = child_start(&station->child, station->arguments);
+	Job *job = take_job(station, station->first->id);
 
-	if (error != 0)
-	{
-		bytes_printf(&station->broken, "%s could not be run: %s", station->arguments[0],
-					 strerror(error));
+	job->failed(job, cause, to_blame);
+}
+
+static void
+start(Station *station)
+{
+	if (!child_start(&station->child, station->arguments, station->yields, &station->broken))
 		return;
-	}
 	station->ready = false;
-	station->heard_at = now;
-	bytes_add(&station->child.unsent, bytes_slice(&station->setup));
+	station->heard_at = NOT_YET;
+	bytes_add(&station->child.unsent, station->setup);
 	for (const Job *job = station->first; job != NULL; job = job->next)
 		bytes_add(&station->child.unsent, bytes_slice(&job->request));
 }
 
-/* Ends the child for a reason, or if that is absent, says how it ended by itself. */
 static void
 give_up(Station *station, Slice reason)
 {
 	Bytes cause = {0};
 
-	bytes_printf(&cause, "%s ", station->name);
-	bytes_add(&cause, reason);
-
-	int status = child_stop(&station->child);
-
-	if (reason.data == NULL && WIFSIGNALED(status))
-		bytes_printf(&cause, "crashed: %s", strsignal(WTERMSIG(status)));
-	else if (reason.data == NULL)
-		bytes_printf(&cause, "exited with status %d", WEXITSTATUS(status));
+	child_give_up(&station->child, station->name, reason, &cause);
 	if (!station->ready)
 		bytes_add(&station->broken, bytes_slice(&cause));
 	else if (station->first != NULL)
-		station->failed(station, take_job(station, station->first->id), bytes_string(&cause), true);
+		fail_oldest(station, bytes_string(&cause), true);
 	bytes_free(&cause);
 }
 
@@ -106,7 +106,7 @@ accept_reply(Station *station, Field reply)
 
 	if (job == NULL)
 		return false;
-	station->replied(station, job, reply.value);
+	job->replied(job, reply.value);
 	return true;
 }
 
@@ -127,12 +127,13 @@ listen_to(Station *station, int64_t now)
 		give_up(station, slice_of("broke the pipe protocol"));
 	else if (!alive)
 		give_up(station, (Slice){0});
-	else if (station->first != NULL && now - station->heard_at > station->patience)
+	else if (station->first != NULL && station->heard_at != NOT_YET &&
+			 now - station->heard_at > station->first->patience)
 	{
 		Bytes reason = {0};
 
 		bytes_printf(&reason, "was killed at its time limit of %g s",
-					 (double) station->patience / 1000);
+					 (double) station->first->patience / 1000);
 		give_up(station, bytes_slice(&reason));
 		bytes_free(&reason);
 	}
@@ -151,22 +152,32 @@ void
 station_send(Station *station, int64_t now)
 {
 	if (station->child.pid == 0 && station->first != NULL && station->broken.length == 0)
-		start(station, now);
+		start(station);
 	if (station->child.pid != 0)
 		child_send(&station->child);
+	if (station->heard_at == NOT_YET)
+		station->heard_at = now;
 	while (station->broken.length > 0 && station->first != NULL)
-		station->failed(station, take_job(station, station->first->id),
-						bytes_string(&station->broken), false);
+		fail_oldest(station, bytes_string(&station->broken), false);
+	station->broken.length = 0;
+}
+
+void
+station_withdraw(Station *station, const void *owner, void (*discard)(Job *))
+{
+	for (Job *job = station->first, *next; job != NULL; job = next)
+	{
+		next = job->next;
+		if (job->owner != owner)
+			continue;
+		child_stop(&station->child);
+		discard(take_job(station, job->id));
+	}
 }
 
 void
 station_close(Station *station)
 {
 	child_stop(&station->child);
-	while (station->first != NULL)
-		job_free(take_job(station, station->first->id));
-	for (int i = 0; station->arguments[i] != NULL; i++)
-		free(station->arguments[i]);
-	bytes_free(&station->setup);
 	bytes_free(&station->broken);
 }

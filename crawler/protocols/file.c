@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "file_walk.h"
+#include "file_watch.h"
 #include "host.h"
 #include "percent.h"
 #include "posix_acl.h"
@@ -36,6 +37,7 @@ typedef struct Request
 	Slice id;
 	Slice url;
 	Slice stamp; /* from the last crawl */
+	bool full;	 /* it is to be read even if it has that stamp */
 	bool whole;	 /* its start will not do */
 	Slice path;
 	Place place;
@@ -43,7 +45,6 @@ typedef struct Request
 	size_t begun;  /* and where its fields do */
 } Request;
 
-static bool is_full_crawl;
 static int64_t max_bytes;
 static int descriptors; /* /proc/self/fd */
 
@@ -67,6 +68,12 @@ reply_error(Request *request, int error)
 {
 	const char *outcome = "failed";
 
+	if (error == WALK_CUT_OFF)
+	{
+		reply_with(request, "unreachable",
+				   "its start address was removed or replaced in mid-crawl");
+		return;
+	}
 	if (error < 0)
 	{
 		reply_with(request, "skipped",
@@ -76,7 +83,7 @@ reply_error(Request *request, int error)
 		return;
 	}
 	if (error == ENOENT || error == ENOTDIR)
-		outcome = "gone";
+		outcome = "missing";
 	else if (error == EACCES || error == EPERM)
 		outcome = "refused";
 	else if (error == ESTALE || error == ENOTCONN || error == EHOSTDOWN || error == ETIMEDOUT)
@@ -195,7 +202,7 @@ put_document(const Request *request, int fd)
 static void
 fetch_file(Request *request, const char *stamp)
 {
-	bool unchanged = !is_full_crawl && same_first_half(request->stamp, stamp);
+	bool unchanged = !request->full && same_first_half(request->stamp, stamp);
 	int fd = reopen(&request->place);
 
 	reply(request, unchanged ? "unchanged" : "document");
@@ -309,7 +316,7 @@ list_folder(Request *request)
 			reply_with(request, "unreachable",
 					   "an empty folder has taken its place, as when nothing is mounted");
 	}
-	else if (!is_full_crawl && slice_is(request->stamp, stamp))
+	else if (!request->full && slice_is(request->stamp, stamp))
 		reply(request, "unchanged");
 	else
 		field_put(&host_output, "stamp", slice_of(stamp));
@@ -344,6 +351,7 @@ fetch(Slice fields)
 	Request request = {.id = field_get(fields, "id"),
 					   .url = field_get(fields, "url"),
 					   .stamp = field_get(fields, "stamp"),
+					   .full = field_has(fields, "full"),
 					   .whole = field_has(fields, "whole"),
 					   .place.fd = -1,
 					   .before = host_output.length};
@@ -352,8 +360,7 @@ fetch(Slice fields)
 	int error = walk_path_of(request.url, &path) ? 0 : WALK_OUTSIDE;
 
 	request.path = slice_of(bytes_string(&path));
-	bytes_add(&canonical, slice_of(path.length > 0 ? "file://" : "file:///"));
-	percent_encode(&canonical, request.path);
+	walk_add_url(&canonical, request.path);
 	if (error == 0 && !slice_is(request.url, bytes_string(&canonical)))
 	{
 		reply(&request, "moved");
@@ -376,7 +383,7 @@ main(void)
 
 	sandbox_begin(SANDBOX_FILES | SANDBOX_READ_ALL);
 
-	/* Each start address stays open. */
+	/* Every start address may be open at once. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 	descriptors = open("/proc/self/fd", O_PATH | O_DIRECTORY);
@@ -385,15 +392,25 @@ main(void)
 
 	Slice setup = host_setup();
 
-	is_full_crawl = slice_is(field_get(setup, "kind"), "full");
 	max_bytes = slice_number(field_get(setup, "max_bytes"));
 	walk_setup(setup);
+	if (field_has(setup, "watch"))
+		watch_folders(setup);
 	sandbox_enter();
 	host_ready();
-	for (;;)
+
+	/* A request must see the folders above its file as they were when it was made, or later. */
+	for (;; walk_forget())
 	{
-		fetch(host_request().value);
-		if (host_output.length > FLUSH_BYTES)
-			host_flush();
+		Field request;
+
+		while (host_take(&request))
+		{
+			fetch(request.value);
+			if (host_output.length > FLUSH_BYTES)
+				host_flush();
+		}
+		host_flush();
+		host_read();
 	}
 }

@@ -25,9 +25,9 @@
 typedef struct Start
 {
 	struct Start *next;
-	Bytes path;	 /* as it is in URLs; empty for the root folder */
-	int error;	 /* why it could not be opened, or 0 */
-	Place place; /* where it leads */
+	Bytes path;			 /* as it is in URLs; empty for the root folder */
+	struct stat allowed; /* where it led at setup; all zeros if nowhere */
+	Place place;		 /* where it leads, if it has been opened since walk_forget() */
 } Start;
 
 typedef struct PrivateFile
@@ -104,9 +104,13 @@ examine_mount(Place *place)
 			if (has_nfs4_acl(place->fd))
 				place->foreign = "NFSv4";
 			break;
-		default:
+		case CEPH_SUPER_MAGIC:
+		case OCFS2_SUPER_MAGIC:
 			break;
+		default:
+			return 0;
 	}
+	place->is_remote = true;
 	return 0;
 }
 
@@ -117,7 +121,7 @@ step(const Place *folder, Slice name, Place *place)
 	char string[NAME_MAX + 1];
 	int error;
 
-	*place = (Place){.fd = -1, .foreign = folder->foreign};
+	*place = (Place){.fd = -1, .foreign = folder->foreign, .is_remote = folder->is_remote};
 	if (name.length > NAME_MAX)
 		return ENAMETOOLONG;
 	memcpy(string, name.data, name.length);
@@ -174,10 +178,37 @@ open_start(Start *start)
 
 	if (error == 0)
 		error = descend(&start->place, slice_of(real));
-	if (error == 0)
-		sandbox_allow_open_file(start->place.fd);
+	if (error != 0)
+		place_close(&start->place);
 	start->place.is_start = true;
 	return error;
+}
+
+/* The sandbox admits only what a start address led to at setup. */
+static int
+reopen_start(Start *start)
+{
+	int error = start->place.fd < 0 ? open_start(start) : 0;
+
+	if (error == 0 && (start->place.status.st_ino != start->allowed.st_ino ||
+					   start->place.status.st_dev != start->allowed.st_dev))
+		return WALK_CUT_OFF;
+	return error;
+}
+
+void
+walk_forget(void)
+{
+	place_close(&last_folder);
+	for (Start *start = starts; start != NULL; start = start->next)
+		place_close(&start->place);
+}
+
+void
+walk_add_url(Bytes *url, Slice path)
+{
+	bytes_add(url, slice_of(path.length > 0 ? "file://" : "file:///"));
+	percent_encode(url, path);
 }
 
 bool
@@ -226,16 +257,21 @@ walk_setup(Slice setup)
 			bytes_free(&start.path);
 			continue;
 		}
-		start.error = open_start(&start);
+		if (open_start(&start) == 0)
+		{
+			sandbox_allow_open_file(start.place.fd);
+			start.allowed = start.place.status;
+			place_close(&start.place);
+		}
 		starts = memcpy(pipe_allocate(sizeof(start)), &start, sizeof(start));
 	}
 }
 
 /* The nearest start address at or above a path. */
-static const Start *
+static Start *
 start_of(Slice path)
 {
-	const Start *nearest = NULL;
+	Start *nearest = NULL;
 
 	for (Start *start = starts; start != NULL; start = start->next)
 	{
@@ -252,15 +288,17 @@ start_of(Slice path)
 int
 walk_to(Slice path, Place *place)
 {
-	const Start *start = start_of(path);
+	Start *start = start_of(path);
 
 	*place = (Place){.fd = -1};
 	if (start == NULL)
 		return WALK_OUTSIDE;
-	if (start->error != 0)
-		return start->error;
+	int error = reopen_start(start);
+
 	if (path.length == start->path.length)
-		return place_copy(&start->place, place);
+		return error != 0 ? error : place_copy(&start->place, place);
+	if (error != 0)
+		return error == EACCES ? error : WALK_CUT_OFF;
 
 	const char *slash = memrchr(path.data, '/', path.length);
 	Slice folder = {path.data, slash - path.data};
@@ -271,8 +309,7 @@ walk_to(Slice path, Place *place)
 		last_path.length = 0;
 		bytes_add(&last_path, folder);
 
-		int error = place_copy(&start->place, &last_folder);
-
+		error = place_copy(&start->place, &last_folder);
 		if (error == 0)
 			error = descend(&last_folder, slice_after(folder, start->path.length));
 		if (error != 0)

@@ -378,12 +378,11 @@ join_line(Slice id, Slice url, Slice stamp)
 {
 	Request *request = pipe_allocate(sizeof(Request));
 	Site *site = site_of(url);
-	bool is_full_crawl = slice_is(field_get(setup, "kind"), "full");
 
 	request->site = site;
 	request->id = slice_copy(id);
 	request->url = slice_copy(url);
-	request->stamp = slice_copy(is_full_crawl ? (Slice){0} : stamp);
+	request->stamp = slice_copy(stamp);
 	if (site->first == NULL)
 		site->first = request;
 	else
@@ -413,7 +412,7 @@ fetch(Slice fields)
 	else if (url_objection(url) != NULL)
 		reply_briefly(id, "skipped", url_objection(url));
 	else
-		join_line(id, url, field_get(fields, "stamp"));
+		join_line(id, url, field_has(fields, "full") ? (Slice){0} : field_get(fields, "stamp"));
 	bytes_free(&canonical);
 }
 

@@ -17,7 +17,7 @@
 
 #include "server/crawled.h"
 
-#define MAX_COLUMNS 12
+#define MAX_COLUMNS 24
 
 /* Midnight at the start of the years 1 and 10000. */
 #define FIRST_SECOND INT64CONST(-62135596800)
@@ -27,6 +27,7 @@ PG_FUNCTION_INFO_V1(forage_batch_frames);
 PG_FUNCTION_INFO_V1(forage_batch_results);
 PG_FUNCTION_INFO_V1(forage_batch_documents);
 PG_FUNCTION_INFO_V1(forage_batch_entries);
+PG_FUNCTION_INFO_V1(forage_batch_changes);
 
 /* A row on its way out. */
 typedef struct Row
@@ -152,13 +153,19 @@ emit_result(Row *row, Slice fields)
 		NOINDEX,
 		SIGN_IN,
 		ENTRY,
+		RETRY,
+		RETRY_AFTER,
+		UNWANTED,
+		MEDIA_TYPE,
+		FILTERED,
 		COUNT
 	};
 	Slice values[COUNT];
 
 	fields_pick(fields,
 				NAMES("id", "outcome", "message", "stamp", "acl", "no_acl", "partial", "noindex",
-					  "sign_in", "entry"),
+					  "sign_in", "entry", "retry", "retry_after", "unwanted", "media_type",
+					  "filtered"),
 				values);
 	add_number(row, values[ID]);
 	add_short_text(row, values[OUTCOME]);
@@ -170,6 +177,11 @@ emit_result(Row *row, Slice fields)
 	add_flag(row, values[NOINDEX]);
 	add_flag(row, values[SIGN_IN]);
 	add_flag(row, values[ENTRY]);
+	add_flag(row, values[RETRY]);
+	add_number(row, values[RETRY_AFTER]);
+	add_short_text(row, values[UNWANTED]);
+	add_short_text(row, values[MEDIA_TYPE]);
+	add_flag(row, values[FILTERED]);
 	emit(row);
 }
 
@@ -235,6 +247,17 @@ emit_entries(Row *row, Slice fields)
 	MemoryContextSwitchTo(caller);
 }
 
+static void
+emit_change(Row *row, Slice fields)
+{
+	add_text(row, field_get(fields, "url"));
+	add_text(row, field_get(fields, "folder"));
+	add_flag(row, field_get(fields, "is_folder"));
+	add_flag(row, field_get(fields, "rescan"));
+	add_short_text(row, field_get(fields, "problem"));
+	emit(row);
+}
+
 Datum
 forage_batch_frames(PG_FUNCTION_ARGS)
 {
@@ -257,4 +280,10 @@ Datum
 forage_batch_entries(PG_FUNCTION_ARGS)
 {
 	return for_each_result(fcinfo, emit_entries);
+}
+
+Datum
+forage_batch_changes(PG_FUNCTION_ARGS)
+{
+	return for_each_result(fcinfo, emit_change);
 }

@@ -73,6 +73,12 @@ keep_waiting(void)
 	return !awaited.is_over;
 }
 
+static Prompt
+prompt(void)
+{
+	return keep_waiting() ? PROMPT_GO_ON : PROMPT_STOP;
+}
+
 static char *
 quoted_argument(FunctionCallInfo fcinfo, int number)
 {
@@ -92,7 +98,7 @@ wait_for_crawl(void)
 			worker_seen_at = GetCurrentTimestamp();
 		else if (TimestampDifferenceExceeds(worker_seen_at, GetCurrentTimestamp(), WORKER_GRACE_MS))
 		{
-			session_gather(query, keep_waiting);
+			session_gather((Surroundings){.query = query, .prompt = prompt, .name = "session"});
 			worker_launch();
 		}
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, delay,

@@ -17,6 +17,7 @@
 #include "server/session.h"
 
 static Bytes private_files;
+static Bytes volumes;
 
 void
 pipe_out_of_memory(void)
@@ -78,21 +79,33 @@ add_private(const char *path)
 }
 
 static void
-list_private_files(void)
+add_volume(const char *path)
+{
+	add_private(path);
+	field_printf(&volumes, "volume", "%s/%s", DataDir, path);
+}
+
+static void
+list_paths(void)
 {
 	static const char *const settings[] = {"config_file",  "hba_file",		"ident_file",
 										   "ssl_key_file", "log_directory", "krb_server_keyfile"};
 	DIR *tablespaces = AllocateDir("pg_tblspc");
 	const struct dirent *entry;
 
-	private_files.length = 0;
-	add_private(DataDir);
-	add_private("pg_wal");
+	private_files.length = volumes.length = 0;
+	add_volume(".");
+	add_volume("pg_wal");
 	for (size_t i = 0; i < lengthof(settings); i++)
 		add_private(GetConfigOption(settings[i], true, false));
 	while ((entry = ReadDir(tablespaces, "pg_tblspc")) != NULL)
 		if (entry->d_name[0] != '.')
-			field_printf(&private_files, "private", "%s/pg_tblspc/%s", DataDir, entry->d_name);
+		{
+			char path[MAXPGPATH];
+
+			snprintf(path, sizeof(path), "pg_tblspc/%s", entry->d_name);
+			add_volume(path);
+		}
 	FreeDir(tablespaces);
 }
 
@@ -103,11 +116,12 @@ clean_up(int code, Datum argument)
 }
 
 void
-session_gather(void (*query)(const char *, Slice, Bytes *), bool (*proceed)(void))
+session_gather(Surroundings surroundings)
 {
-	list_private_files();
-
-	const Surroundings surroundings = {query, proceed, pkglib_path, bytes_slice(&private_files)};
+	list_paths();
+	surroundings.program_directory = pkglib_path;
+	surroundings.private_files = bytes_slice(&private_files);
+	surroundings.volumes = bytes_slice(&volumes);
 
 	PG_ENSURE_ERROR_CLEANUP(clean_up, 0);
 	{

@@ -7,13 +7,13 @@
 
 #include "gatherer/loop.h"
 
-/* Runs a statement in the current transaction, with the result that Surroundings describes. */
+/* Runs a statement in the current transaction, with the result that QueryRunner describes. */
 extern void session_query(const char *sql, Slice parameter, Bytes *rows);
 
 /* Raises if the process has been told to stop, and exits if the postmaster has died. */
 extern void session_check_interrupts(void);
 
-/* Runs the loop. Its children are stopped however it ends. */
-extern void session_gather(void (*query)(const char *, Slice, Bytes *), bool (*proceed)(void));
+/* Runs the loop, having filled in the server's paths. Its children are stopped however it ends. */
+extern void session_gather(Surroundings surroundings);
 
 #endif

@@ -1,12 +1,14 @@
 /*
  * worker.c
- *		Starts, wakes and ends the background gatherer of a database.
+ *		Starts, wakes and ends the background gatherers of a database.
  *
- * With no shared memory of our own, a lock says that a database has its worker. No request is lost
- * as the worker leaves: it lets go of the lock before its last look at the schedule, and whoever
- * schedules a crawl looks for the lock after committing.
+ * With no shared memory of our own, a lock says that a database has its worker of some number. Each
+ * launches any that are missing. No request is lost as one leaves: it lets go of the lock before
+ *its last look at the schedule, and whoever schedules a crawl looks for the locks after committing.
  */
 #include "postgres.h"
+
+#include <sys/resource.h>
 
 #include "access/genam.h"
 #include "access/htup_details.h"
@@ -17,6 +19,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_database.h"
 #include "catalog/pg_extension.h"
+#include "catalog/pg_type.h"
 #include "commands/extension.h"
 #include "fmgr.h"
 #include "miscadmin.h"
@@ -45,7 +48,8 @@
 #define RESTART_SECONDS 5
 
 /* An advisory lock of a kind that SQL cannot take: its functions put 1 or 2 in the last field. */
-#define SET_WORKER_LOCKTAG(tag, database) SET_LOCKTAG_ADVISORY(tag, database, 0x666f7267, 0, 0x6761)
+#define SET_WORKER_LOCKTAG(tag, database, number) \
+	SET_LOCKTAG_ADVISORY(tag, database, 0x666f7267, number, 0x6761)
 
 PGDLLEXPORT void forage_gatherer_main(Datum argument);
 PGDLLEXPORT void forage_launcher_main(Datum argument);
@@ -54,6 +58,7 @@ PG_FUNCTION_INFO_V1(forage_wake_at_commit);
 
 static bool wake_at_commit;
 static bool is_connected;
+static int own_number; /* from 1 */
 
 bool
 worker_is_running(void)
@@ -61,26 +66,31 @@ worker_is_running(void)
 	LOCKTAG tag;
 
 	/* A worker that starts just now gives up, but our caller then launches another. */
-	SET_WORKER_LOCKTAG(tag, MyDatabaseId);
+	SET_WORKER_LOCKTAG(tag, MyDatabaseId, 1);
 	if (LockAcquire(&tag, ShareLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
 		return true;
 	LockRelease(&tag, ShareLock, false);
 	return false;
 }
 
-/* Slower, but it disturbs no worker and works after commit. Returns 0 if there is none. */
-static int
-worker_pid(Oid database)
+/* Slower, but it disturbs no worker and works after commit. */
+static List *
+worker_pids(Oid database)
 {
 	const LockData *locks = GetLockStatusData();
-	LOCKTAG tag;
+	List *pids = NIL;
 
-	SET_WORKER_LOCKTAG(tag, database);
 	for (int i = 0; i < locks->nelements; i++)
-		if (memcmp(&locks->locks[i].locktag, &tag, sizeof(tag)) == 0 &&
-			(locks->locks[i].holdMask & LOCKBIT_ON(ExclusiveLock)))
-			return locks->locks[i].pid;
-	return 0;
+	{
+		const LockInstanceData *lock = &locks->locks[i];
+		LOCKTAG tag;
+
+		SET_WORKER_LOCKTAG(tag, database, lock->locktag.locktag_field3);
+		if (memcmp(&lock->locktag, &tag, sizeof(tag)) == 0 &&
+			(lock->holdMask & LOCKBIT_ON(ExclusiveLock)))
+			pids = lappend_int(pids, lock->pid);
+	}
+	return pids;
 }
 
 static BackgroundWorker
@@ -114,34 +124,42 @@ worker_launch(void)
 }
 
 /*
- * When a gatherer is next needed, or DT_NOEND. The table is read directly, which takes no rights
- * and no planning, and sees the latest commits whatever the caller's isolation level.
+ * The least value in a column of integers or times, or DT_NOEND. The table is read directly, which
+ * takes no rights and no planning, and sees the latest commits whatever the isolation level.
  */
-static TimestampTz
-next_due(void)
+static int64
+least_of(const char *table_name, const char *column_name)
 {
-	Oid table = get_relname_relid("crawls", get_namespace_oid("forage", true));
-	TimestampTz earliest = DT_NOEND;
+	Oid table = get_relname_relid(table_name, get_namespace_oid("forage", true));
+	int64 least = DT_NOEND;
 	HeapTuple tuple;
 
 	if (!OidIsValid(table))
-		return earliest;
+		return least;
 
-	Relation crawls = table_open(table, AccessShareLock);
-	AttrNumber due = get_attnum(table, "due");
-	SysScanDesc scan = systable_beginscan(crawls, InvalidOid, false, SnapshotSelf, 0, NULL);
+	Relation relation = table_open(table, AccessShareLock);
+	AttrNumber column = get_attnum(table, column_name);
+	bool is_integer = get_atttype(table, column) == INT4OID;
+	SysScanDesc scan = systable_beginscan(relation, InvalidOid, false, SnapshotSelf, 0, NULL);
 
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
 	{
 		bool is_null;
-		Datum value = heap_getattr(tuple, due, RelationGetDescr(crawls), &is_null);
+		Datum value = heap_getattr(tuple, column, RelationGetDescr(relation), &is_null);
 
 		if (!is_null)
-			earliest = Min(earliest, DatumGetTimestampTz(value));
+			least = Min(least, is_integer ? DatumGetInt32(value) : DatumGetTimestampTz(value));
 	}
 	systable_endscan(scan);
-	table_close(crawls, AccessShareLock);
-	return earliest;
+	table_close(relation, AccessShareLock);
+	return least;
+}
+
+/* When a gatherer is next needed. */
+static TimestampTz
+next_due(void)
+{
+	return least_of("crawls", "due");
 }
 
 void
@@ -163,11 +181,17 @@ at_transaction_end(XactEvent event, void *argument)
 {
 	if (event == XACT_EVENT_COMMIT && wake_at_commit)
 	{
-		PGPROC *worker = BackendPidGetProc(worker_pid(MyDatabaseId));
+		List *pids = worker_pids(MyDatabaseId);
+		ListCell *cell;
 
-		if (worker != NULL)
-			SetLatch(&worker->procLatch);
-		else
+		foreach (cell, pids)
+		{
+			PGPROC *worker = BackendPidGetProc(lfirst_int(cell));
+
+			if (worker != NULL)
+				SetLatch(&worker->procLatch);
+		}
+		if (pids == NIL)
 			worker_launch();
 	}
 	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
@@ -220,48 +244,85 @@ query(const char *sql, Slice parameter, Bytes *rows)
 	pgstat_report_activity(STATE_IDLE, NULL);
 }
 
-static bool
-proceed(void)
+/* When this worker is next needed, if ever, and how many are wanted. */
+static TimestampTz
+look_at_schedule(int *wanted)
 {
+	begin_transaction();
+
+	TimestampTz due = next_due();
+	int64 gatherers = least_of("crawler_settings", "gatherers");
+
+	*wanted = gatherers == DT_NOEND ? 1 : (int) gatherers;
+	if (own_number > *wanted)
+		due = DT_NOEND;
+	if (due != DT_NOEND && own_number > 0 && *wanted > 1 &&
+		list_length(worker_pids(MyDatabaseId)) < *wanted)
+		worker_launch();
+	CommitTransactionCommand();
+	return due;
+}
+
+static Prompt
+prompt(void)
+{
+	static int64 looked_at;
+	bool was_woken = MyLatch->is_set;
+	int wanted;
+
+	ResetLatch(MyLatch);
 	session_check_interrupts();
 	if (ConfigReloadPending)
 	{
 		ConfigReloadPending = false;
 		ProcessConfigFile(PGC_SIGHUP);
 	}
-	return true;
-}
-
-static TimestampTz
-look_at_schedule(void)
-{
-	begin_transaction();
-
-	TimestampTz due = next_due();
-
-	CommitTransactionCommand();
-	return due;
+	if (!was_woken && real_time() - looked_at < TICK_MS)
+		return PROMPT_GO_ON;
+	looked_at = real_time();
+	return look_at_schedule(&wanted) == DT_NOEND ? PROMPT_STOP
+		   : was_woken							 ? PROMPT_LOOK
+												 : PROMPT_GO_ON;
 }
 
 static void
 follow_schedule(void)
 {
+	char name[32];
 	TimestampTz due;
+	int wanted;
 
-	while ((due = look_at_schedule()) != DT_NOEND)
+	snprintf(name, sizeof(name), "worker %d", own_number);
+	while ((due = look_at_schedule(&wanted)) != DT_NOEND)
 	{
 		long delay = TimestampDifferenceMilliseconds(GetCurrentTimestamp(), due);
 
 		if (delay == 0)
-			session_gather(query, proceed);
+			session_gather(
+				(Surroundings){.query = query, .prompt = prompt, .name = name, .may_watch = true});
 		pgstat_report_stat(true);
-
-		/* The pause also keeps us from spinning while someone has a due crawl locked. */
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
 						 Min(Max(delay, 50), TICK_MS), PG_WAIT_EXTENSION);
-		ResetLatch(MyLatch);
-		proceed();
+		prompt();
 	}
+}
+
+/* Takes the lowest number that is wanted and free. */
+static bool
+take_number(LOCKTAG *tag)
+{
+	int wanted;
+
+	own_number = 0;
+	if (look_at_schedule(&wanted) == DT_NOEND)
+		return false;
+	for (own_number = 1; own_number <= wanted; own_number++)
+	{
+		SET_WORKER_LOCKTAG(*tag, MyDatabaseId, own_number);
+		if (LockAcquire(tag, ExclusiveLock, true, true) != LOCKACQUIRE_NOT_AVAIL)
+			return true;
+	}
+	return false;
 }
 
 /* A worker whose database has gone must not be started over and over. */
@@ -286,6 +347,7 @@ connect_to(Oid database)
 void
 forage_gatherer_main(Datum argument)
 {
+	struct rlimit files;
 	LOCKTAG tag;
 
 	connect_to(DatumGetObjectId(argument));
@@ -295,9 +357,11 @@ forage_gatherer_main(Datum argument)
 	SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
 	SetConfigOption("lock_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
 
-	SET_WORKER_LOCKTAG(tag, MyDatabaseId);
-	while (look_at_schedule() != DT_NOEND &&
-		   LockAcquire(&tag, ExclusiveLock, true, true) != LOCKACQUIRE_NOT_AVAIL)
+	/* The server's own files may take all of the usual limit, and each child takes two more. */
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+	while (take_number(&tag))
 	{
 		follow_schedule();
 		LockRelease(&tag, ExclusiveLock, true);
@@ -356,7 +420,7 @@ forage_launcher_main(Datum argument)
 			continue;
 		}
 		while (GetBackgroundWorkerPid(handle, &pid) != BGWH_STOPPED &&
-			   worker_pid(lfirst_oid(cell)) == 0)
+			   worker_pids(lfirst_oid(cell)) == NIL)
 		{
 			session_check_interrupts();
 			pg_usleep(10000);

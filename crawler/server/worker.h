@@ -1,11 +1,11 @@
 /*
  * worker.h
- *		The background worker that gathers for one database.
+ *		The background workers that gather for one database.
  */
 #ifndef FORAGE_WORKER_H
 #define FORAGE_WORKER_H
 
-/* Does this database have one? Needs a transaction. */
+/* Does this database have its first? Needs a transaction. */
 extern bool worker_is_running(void);
 
 /* Asks the postmaster for one. False if no slot is free. */

@@ -13,6 +13,7 @@ CREATE TABLE forage.protocol_handlers (
     follows_links boolean NOT NULL DEFAULT false,
     required_role name,
     built_in      boolean DEFAULT false,
+    can_watch     boolean NOT NULL DEFAULT false,
     PRIMARY KEY (scheme, built_in)
 );
 COMMENT ON TABLE forage.protocol_handlers IS 'The program that crawls each kind of start address';
@@ -20,11 +21,13 @@ COMMENT ON COLUMN forage.protocol_handlers.follows_links IS
     'Items are found by links between them, and not by listing folders';
 COMMENT ON COLUMN forage.protocol_handlers.required_role IS
     'Adding such an address takes this role';
+COMMENT ON COLUMN forage.protocol_handlers.can_watch IS
+    'The program can report changes as they happen, so continuous crawls need not poll';
 
 INSERT INTO forage.protocol_handlers VALUES
-    ('file',  'forage-file', false, 'pg_read_server_files', true),
-    ('http',  'forage-http', true,  NULL, true),
-    ('https', 'forage-http', true,  NULL, true);
+    ('file',  'forage-file', false, 'pg_read_server_files', true, true),
+    ('http',  'forage-http', true,  NULL, true, false),
+    ('https', 'forage-http', true,  NULL, true, false);
 
 CREATE TABLE forage.filters (
     media_type text CHECK (media_type ~ '^[[:graph:]]+/[[:graph:]]+$'),

@@ -13,7 +13,16 @@ CREATE TABLE forage.content_sources (
     name            text NOT NULL UNIQUE CHECK (length(name) BETWEEN 1 AND 200),
     start_addresses text[] NOT NULL,
     readers         text[],
-    crawl_every     interval DEFAULT '15 minutes' CHECK (crawl_every >= '1 second'),
+    credentials     text,
+    crawl_every     interval DEFAULT '15 minutes'
+                    CHECK (crawl_every BETWEEN '1 second' AND '100 years'),
+    continuous      boolean NOT NULL DEFAULT false,
+    poll_every      interval NOT NULL DEFAULT '1 minute'
+                    CHECK (poll_every BETWEEN '1 second' AND '100 years'),
+    cleanup_every   interval DEFAULT '4 hours'
+                    CHECK (cleanup_every BETWEEN '1 second' AND '100 years'),
+    paused          boolean NOT NULL DEFAULT false,
+    priority        integer NOT NULL DEFAULT 0,
     max_bytes       integer NOT NULL DEFAULT 268435456 CHECK (max_bytes BETWEEN 1 AND 536870912),
     max_depth       integer NOT NULL DEFAULT 100 CHECK (max_depth >= 0),
     max_pages       integer NOT NULL DEFAULT 250000 CHECK (max_pages >= 1),
@@ -21,6 +30,10 @@ CREATE TABLE forage.content_sources (
                     CHECK (fetch_timeout BETWEEN '0.1 seconds' AND '1 day'),
     filter_timeout  interval NOT NULL DEFAULT '30 seconds'
                     CHECK (filter_timeout BETWEEN '0.1 seconds' AND '1 day'),
+    max_retries     integer NOT NULL DEFAULT 2 CHECK (max_retries BETWEEN 0 AND 20),
+    max_failures    integer NOT NULL DEFAULT 3 CHECK (max_failures >= 1),
+    max_failure_age interval NOT NULL DEFAULT '7 days'
+                    CHECK (max_failure_age BETWEEN '0' AND '100 years'),
     id              integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     installation    uuid NOT NULL DEFAULT forage.this_installation()
 );
@@ -31,9 +44,24 @@ COMMENT ON COLUMN forage.content_sources.readers IS
     'Principals. If set, an item may be read only by those of them whom its own ACL admits';
 COMMENT ON COLUMN forage.content_sources.crawl_every IS
     'From the end of one crawl to the start of an incremental one; NULL for only on request';
+COMMENT ON COLUMN forage.content_sources.credentials IS 'The name of a row of forage.credentials';
+COMMENT ON COLUMN forage.content_sources.continuous IS
+    'Follow changes as they happen. cleanup_every then applies in place of crawl_every';
+COMMENT ON COLUMN forage.content_sources.poll_every IS
+    'How often a continuous crawl looks at addresses that cannot be watched';
+COMMENT ON COLUMN forage.content_sources.cleanup_every IS
+    'How often a crawl looks for what the continuous crawl has missed; NULL for never';
+COMMENT ON COLUMN forage.content_sources.paused IS 'Nothing is fetched. The queue keeps collecting';
+COMMENT ON COLUMN forage.content_sources.priority IS
+    'Of the sources that wait to be crawled, the highest begins first';
+COMMENT ON COLUMN forage.content_sources.max_retries IS
+    'How often a request that fails for the moment is made again within one crawl';
+COMMENT ON COLUMN forage.content_sources.max_failures IS
+    'An item leaves once it has failed this many times in a row, over max_failure_age';
+COMMENT ON COLUMN forage.content_sources.max_failure_age IS 'See max_failures';
 COMMENT ON COLUMN forage.content_sources.max_bytes IS 'A larger document is found by name only';
 COMMENT ON COLUMN forage.content_sources.max_depth IS
-    'How many links or redirects away from a start address the crawl may go';
+    'How many folders, links or redirects away from a start address the crawl may go';
 COMMENT ON COLUMN forage.content_sources.max_pages IS 'How many URLs may be found by links';
 COMMENT ON COLUMN forage.content_sources.fetch_timeout IS 'How long one request may take';
 COMMENT ON COLUMN forage.content_sources.filter_timeout IS
@@ -124,9 +152,8 @@ BEGIN
         SELECT concat(lower(substring(a FROM '^[^:/]*://')), regexp_replace(a, '^[^:/]*://', ''))
         FROM unnest(NEW.start_addresses) a);
     PERFORM forage.check_address(a, NEW.installation <> forage.this_installation())
-    FROM unnest(NEW.start_addresses) a
-    WHERE NOT coalesce(OLD.installation = NEW.installation AND a = ANY (OLD.start_addresses),
-                       false);
+    FROM (SELECT unnest(NEW.start_addresses)
+          EXCEPT SELECT unnest(OLD.start_addresses) WHERE OLD.installation = NEW.installation) n (a);
     PERFORM forage.check_principal(coalesce(r, '')) FROM unnest(NEW.readers) r;
     RETURN NEW;
 END
@@ -134,7 +161,39 @@ $$;
 CREATE TRIGGER check_source BEFORE INSERT OR UPDATE ON forage.content_sources
     FOR EACH ROW EXECUTE FUNCTION forage.check_source();
 
+-- A dump brings tables in any order, and turns this setting off because it does so with functions.
+CREATE FUNCTION forage.is_restoring() RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN NOT current_setting('check_function_bodies')::boolean;
+
+-- In place of a foreign key, under which TRUNCATE would take the rules of all sources with it.
+CREATE FUNCTION forage.check_source_exists() RETURNS trigger
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    PERFORM forage.source_named(NEW.source) WHERE NOT forage.is_restoring();
+    RETURN NEW;
+END
+$$;
+
+CREATE FUNCTION forage.source_named(name text) RETURNS forage.content_sources
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    source forage.content_sources;
+BEGIN
+    SELECT * INTO source FROM forage.content_sources s WHERE s.name = source_named.name;
+    IF NOT FOUND THEN
+        RAISE undefined_object USING
+            MESSAGE = format('content source "%s" does not exist', name),
+            HINT = 'Sources are rows of forage.content_sources.';
+    END IF;
+    RETURN source;
+END
+$$;
+
 REVOKE EXECUTE ON FUNCTION forage.this_installation, forage.address_fault, forage.check_address,
-    forage.check_source FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION forage.this_installation, forage.address_fault, forage.check_address
-    TO forage_admin;
+    forage.check_source, forage.is_restoring, forage.check_source_exists, forage.source_named
+    FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION forage.this_installation, forage.address_fault, forage.check_address,
+    forage.is_restoring, forage.source_named TO forage_admin;

@@ -2,7 +2,7 @@
 --
 -- These tables go from empty to millions of rows between two ANALYZEs, so no plan may depend on
 -- statistics. Each reference to one has a condition of its own that fits exactly one index, and
--- forage.submit() and forage.claim() leave the planner only hash joins.
+-- the functions that lead here leave the planner only hash joins; see 79_plans.sql.
 
 -- The URLs that a source's folders hold, at any depth.
 CREATE FUNCTION forage.descendants(folders bigint[]) RETURNS bigint[]
@@ -13,7 +13,7 @@ DECLARE
 BEGIN
     WHILE folders <> '{}' LOOP
         SELECT result || array_agg(id), array_agg(id) FILTER (WHERE is_folder) INTO result, folders
-        FROM forage.crawl_history WHERE parent = ANY (folders);
+        FROM forage.url_history WHERE parent = ANY (folders);
     END LOOP;
     RETURN result;
 END
@@ -24,25 +24,36 @@ CREATE FUNCTION forage.known_urls(source integer, roots text[] DEFAULT NULL) RET
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT array_agg(id) || forage.descendants(array_agg(id) FILTER (WHERE is_folder))
-    FROM forage.crawl_history
+    FROM forage.url_history
     WHERE source_id = source AND parent IS NULL AND (roots IS NULL OR root = ANY (roots))
 $$;
 
-CREATE FUNCTION forage.forget(source integer, ids bigint[]) RETURNS void
-    LANGUAGE sql STRICT SET search_path = pg_catalog, pg_temp
+-- With a cause, the log tells of each item that goes.
+CREATE FUNCTION forage.forget(source integer, ids bigint[], cause text DEFAULT NULL) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
-    DELETE FROM forage.items WHERE id = ANY (ids);
+DECLARE
+    forgotten record;
+BEGIN
+    IF ids IS NULL THEN
+        RETURN;
+    END IF;
     DELETE FROM forage.crawl_log WHERE id = ANY (ids);
-    DELETE FROM forage.gather_queue WHERE id = ANY (ids);
+    WITH removed AS (DELETE FROM forage.items i WHERE id = ANY (ids) RETURNING i.source, url, id, store)
+    INSERT INTO forage.crawl_log (source, url, id, store, outcome, message)
+    SELECT *, 'removed', cause FROM removed WHERE cause IS NOT NULL;
 
-    WITH forgotten AS (DELETE FROM forage.crawl_history WHERE id = ANY (ids)
-                       RETURNING has_item, linked)
+    WITH dequeued AS (DELETE FROM forage.gather_queue WHERE id = ANY (ids) RETURNING urgent),
+    urls AS (DELETE FROM forage.url_history WHERE id = ANY (ids) RETURNING has_item, linked)
+    SELECT count(*) FILTER (WHERE has_item) AS items, count(*) FILTER (WHERE linked) AS pages,
+           (SELECT count(*) FROM dequeued WHERE NOT urgent) AS entries
+    INTO forgotten FROM urls;
+
     UPDATE forage.crawls
-    SET (deleted, items, pages) = (SELECT deleted + count(*) FILTER (WHERE has_item),
-                                          items - count(*) FILTER (WHERE has_item),
-                                          pages - count(*) FILTER (WHERE linked)
-                                   FROM forgotten)
+    SET deleted = deleted + forgotten.items, items = items - forgotten.items,
+        pages = pages - forgotten.pages, done = done + forgotten.entries
     WHERE source_id = source;
+END
 $$;
 
 -- The ACL of an item: the source's own, narrowed by the readers. With neither it admits nobody.
@@ -57,7 +68,7 @@ CREATE FUNCTION forage.refresh_acls(readers text[], ids bigint[]) RETURNS bigint
 AS $$
     WITH by_acl AS MATERIALIZED (
         SELECT forage.item_acl(readers, acl) AS acl_id, array_agg(id) AS members
-        FROM forage.crawl_history WHERE id = ANY (ids) AND has_item GROUP BY acl),
+        FROM forage.url_history WHERE id = ANY (ids) AND has_item GROUP BY acl),
     updated AS (
         UPDATE forage.items i SET acl_id = wanted.acl_id
         FROM (SELECT acl_id, unnest(members) AS id FROM by_acl) wanted
@@ -66,31 +77,67 @@ AS $$
     SELECT count(*) FROM updated
 $$;
 
--- Documents go before folders, which keeps the queue short. Links go in the order of their finding.
-CREATE FUNCTION forage.queue_position(id bigint, is_folder boolean) RETURNS bigint
+/*
+ * What is known to have changed goes first. Documents go before folders, which keeps the queue
+ * short. Links go in the order of their finding.
+ */
+CREATE FUNCTION forage.queue_position(id bigint, errand text, is_folder boolean) RETURNS bigint
     LANGUAGE sql IMMUTABLE
-    RETURN id + (is_folder::integer::bigint << 62);
+    RETURN id + (CASE WHEN errand <> 'walk' THEN 0 WHEN is_folder THEN 2 ELSE 1 END::bigint << 61);
 
--- Queues those of the URLs that this crawl has not queued yet.
-CREATE FUNCTION forage.enqueue(crawl forage.crawls, ids bigint[], address text DEFAULT NULL)
-    RETURNS void
+CREATE FUNCTION forage.count_queued(lane forage.lane, entries bigint, new_pages bigint) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    UPDATE forage.crawls
+    SET queued = queued + CASE WHEN lane.urgent THEN 0 ELSE entries END,
+        has_urgent = has_urgent OR lane.urgent, pages = pages + new_pages
+    WHERE source_id = lane.source_id AND entries > 0;
+END
+$$;
+
+/*
+ * Queues known URLs, on one of three errands. A "change" is wanted whatever else has happened. A
+ * "prune" only looks for what a folder has lost. A "walk" passes over what its lane has had since
+ * it began, and in the urgent lane, over what a running crawl has yet to get to for the first time.
+ */
+CREATE FUNCTION forage.enqueue(lane forage.lane, ids bigint[], address text DEFAULT NULL,
+                               errand text DEFAULT 'walk') RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    this_crawl bigint := crawl.number;
-    source     integer := crawl.source_id;
+    is_crawling boolean := (SELECT running FROM forage.crawls WHERE source_id = lane.source_id);
+    entries     bigint;
 BEGIN
-    WITH marked AS (
-        UPDATE forage.crawl_history h SET crawl = this_crawl, recheck = true
-        WHERE h.id = ANY (ids) AND h.crawl < this_crawl
-        RETURNING h.id, h.store, h.url, h.stamp, h.is_folder),
-    entries AS (
-        INSERT INTO forage.gather_queue (id, position, source_id, store, url, stamp, address)
-        SELECT id, forage.queue_position(id, is_folder), source, store, url, stamp, enqueue.address
-        FROM marked
+    WITH wanted AS MATERIALIZED (
+        SELECT id, store, url, is_folder, NOT recheck AND parent IS NOT NULL AS needs_mark,
+               coalesce(enqueue.address, CASE WHEN NOT linked THEN root END) AS start
+        FROM forage.url_history
+        WHERE id = ANY (ids)
+          AND CASE WHEN errand <> 'walk' THEN true
+                   WHEN lane.urgent THEN coalesce(seen < lane.since, NOT is_crawling)
+                   ELSE crawled < lane.since END),
+    -- Its folder's new stamp must not hide it from the next crawl, should this one be stopped.
+    marked AS (
+        UPDATE forage.url_history SET recheck = true
+        WHERE id = ANY (ARRAY(SELECT id FROM wanted WHERE needs_mark))),
+    renewed AS (
+        UPDATE forage.gather_queue
+        SET since = greatest(since, lane.since), again = lease > 0,
+            prunes = prunes AND errand = 'prune',
+            position = least(position, forage.queue_position(id, errand, true))
+        WHERE id = ANY (ARRAY(SELECT id FROM wanted))
+          AND (urgent = lane.urgent AND (urgent OR prunes)) IS TRUE),
+    added AS (
+        INSERT INTO forage.gather_queue (id, position, since, source_id, urgent, prunes, store, host,
+                                         address)
+        SELECT id, forage.queue_position(id, errand, is_folder), lane.since, lane.source_id,
+               lane.urgent, errand = 'prune', store, forage.host_of(url), start
+        FROM wanted
+        ON CONFLICT DO NOTHING
         RETURNING 1)
-    UPDATE forage.crawls SET queued = queued + (SELECT count(*) FROM entries)
-    WHERE source_id = source;
+    SELECT count(*) INTO entries FROM added;
+    PERFORM forage.count_queued(lane, entries, 0);
 END
 $$;
 
@@ -98,53 +145,61 @@ CREATE TYPE forage.discovery AS (
     url text, parent bigint, root text, depth integer, linked boolean, is_folder boolean);
 
 -- Remembers and queues those of the URLs that are new, and returns how many they are.
-CREATE FUNCTION forage.discover(crawl forage.crawls, urls forage.discovery[]) RETURNS bigint
+CREATE FUNCTION forage.discover(lane forage.lane, urls forage.discovery[],
+                                address text DEFAULT NULL, errand text DEFAULT 'walk')
+    RETURNS bigint
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    this_crawl bigint := crawl.number;
-    source     integer := crawl.source_id;
-    new_urls   bigint;
-    new_pages  bigint;
+    source    integer := lane.source_id;
+    new_urls  bigint;
+    new_pages bigint;
 BEGIN
     WITH remembered AS (
-        INSERT INTO forage.crawl_history (source_id, crawl, key, url, parent, root, depth, linked,
-                                          is_folder)
-        SELECT source, this_crawl, forage.url_key(source, url), d.* FROM unnest(urls) d
+        INSERT INTO forage.url_history (source_id, key, url, parent, root, depth, linked, is_folder)
+        SELECT source, forage.url_key(source, url), d.* FROM unnest(urls) d
         ON CONFLICT DO NOTHING
         RETURNING id, store, url, linked, is_folder),
     entries AS (
-        INSERT INTO forage.gather_queue (id, position, source_id, store, url)
-        SELECT id, forage.queue_position(id, is_folder), source, store, url FROM remembered)
+        INSERT INTO forage.gather_queue (id, position, since, source_id, urgent, store, host, address)
+        SELECT id, forage.queue_position(id, errand, is_folder), lane.since, source, lane.urgent,
+               store, forage.host_of(url), discover.address
+        FROM remembered)
     SELECT count(*), count(*) FILTER (WHERE linked) INTO new_urls, new_pages FROM remembered;
 
-    UPDATE forage.crawls SET queued = queued + new_urls, pages = pages + new_pages
-    WHERE source_id = source;
+    PERFORM forage.count_queued(lane, new_urls, new_pages);
     RETURN new_urls;
 END
 $$;
 
+CREATE FUNCTION forage.url_id(source integer, url text) RETURNS bigint
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    wanted bytea := forage.url_key(source, url);
+BEGIN
+    RETURN (SELECT id FROM forage.url_history WHERE key = wanted);
+END
+$$;
+
 -- Queues a start address, or the URL to which one redirects.
-CREATE FUNCTION forage.enqueue_start(crawl forage.crawls, url text, address text, depth integer)
+CREATE FUNCTION forage.enqueue_start(lane forage.lane, url text, address text, depth integer)
     RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    linked boolean := coalesce((forage.handler_of(url)).follows_links, false);
-    is_new boolean := forage.discover(crawl, ARRAY[(url, NULL, address, depth, linked, false)
-                                                   ::forage.discovery]) > 0;
-    ids    bigint[] := ARRAY(SELECT h.id FROM forage.crawl_history h
-                             WHERE h.key = forage.url_key((enqueue_start.crawl).source_id,
-                                                          enqueue_start.url));
+    known bigint := forage.url_id(lane.source_id, url);
 BEGIN
-    IF is_new THEN
-        UPDATE forage.gather_queue q SET address = enqueue_start.address WHERE q.id = ANY (ids);
+    IF known IS NOT NULL THEN
+        PERFORM forage.enqueue(lane, ARRAY[known], address);
     ELSE
-        PERFORM forage.enqueue(crawl, ids, address);
+        PERFORM forage.discover(
+            lane, ARRAY[(url, NULL, address, depth, (forage.handler_of(url)).follows_links IS TRUE,
+                         false)::forage.discovery], address);
     END IF;
 END
 $$;
 
 REVOKE EXECUTE ON FUNCTION forage.descendants, forage.known_urls, forage.forget, forage.item_acl,
-    forage.refresh_acls, forage.queue_position, forage.enqueue, forage.discover,
-    forage.enqueue_start FROM PUBLIC;
+    forage.refresh_acls, forage.queue_position, forage.count_queued, forage.enqueue, forage.discover,
+    forage.url_id, forage.enqueue_start FROM PUBLIC;

@@ -50,25 +50,35 @@ $$;
 -- Is it proof that the URL no longer has what it had: an item, or a folder's contents?
 CREATE FUNCTION forage.is_proof_of_loss(outcome text, is_hopeless boolean) RETURNS boolean
     LANGUAGE sql IMMUTABLE
-    RETURN outcome IN ('skipped', 'moved', 'gone')
+    RETURN outcome IN ('skipped', 'excluded', 'moved', 'gone')
            OR (outcome IN ('failed', 'refused') AND is_hopeless IS TRUE);
 
-CREATE FUNCTION forage.update_history(results forage.result[]) RETURNS void
+CREATE FUNCTION forage.update_history(lane forage.lane, results forage.result[]) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     ids bigint[] := ARRAY(SELECT id FROM unnest(results));
 BEGIN
-    UPDATE forage.crawl_history h
+    UPDATE forage.url_history h
     SET stamp = CASE WHEN r.outcome = 'unchanged' THEN coalesce(r.stamp, h.stamp)
                      WHEN r.outcome IN ('failed', 'unreachable') AND NOT lost THEN h.stamp
                      ELSE r.stamp END,
         acl = CASE WHEN r.outcome = 'document' OR (r.outcome = 'unchanged' AND tells_acl) THEN r.acl
                    ELSE h.acl END,
         has_item = r.outcome = 'document' OR (h.has_item AND r.outcome <> 'listing' AND NOT lost),
-        is_folder = r.outcome = 'listing' OR (h.is_folder AND r.outcome <> 'document' AND NOT lost),
-        recheck = r.outcome NOT IN ('document', 'unchanged', 'skipped') OR r.stamp IS NULL
-                  OR (r.outcome = 'unchanged' AND h.is_folder),
+        is_folder = r.outcome = 'listing'
+                    OR (h.is_folder AND r.outcome <> 'document' AND (NOT lost OR r.outcome = 'excluded')),
+        recheck = r.outcome <> 'excluded'
+                  AND (r.outcome NOT IN ('document', 'unchanged', 'skipped') OR r.stamp IS NULL
+                       OR (r.outcome = 'unchanged' AND h.is_folder)),
+        reread = h.reread AND NOT is_new,
+        excluded = r.outcome = 'excluded' OR (h.excluded AND NOT is_new),
+        seen = r.claimed,
+        crawled = CASE WHEN lane.urgent THEN h.crawled ELSE r.claimed END,
+        checked_at = now(),
+        changed_at = CASE WHEN is_new THEN now() ELSE h.changed_at END,
+        media_type = CASE WHEN is_new THEN r.media_type ELSE h.media_type END,
+        filter_version = CASE WHEN is_new THEN r.filter_version ELSE h.filter_version END,
         sign_in = CASE WHEN r.outcome = 'document' THEN r.sign_in ELSE h.sign_in END,
         failures = CASE WHEN is_failure THEN h.failures + 1
                         WHEN r.outcome = 'unreachable' THEN h.failures ELSE 0 END,
@@ -76,8 +86,9 @@ BEGIN
                              WHEN r.outcome = 'unreachable' THEN h.failing_since END
     FROM (SELECT *, forage.is_proof_of_loss(outcome, is_hopeless) AS lost,
                  outcome IN ('failed', 'refused') AS is_failure,
+                 outcome NOT IN ('unchanged', 'failed', 'unreachable', 'refused') AS is_new,
                  acl IS NOT NULL OR no_acl IS NOT NULL AS tells_acl
-          FROM unnest(results)) r
+          FROM unnest(results) WHERE outcome <> 'pruned') r
     WHERE h.id = ANY (ids) AND h.id = r.id;
 END
 $$;
@@ -102,14 +113,15 @@ BEGIN
     FROM (SELECT *, forage.is_proof_of_loss(outcome, is_hopeless) AS lost FROM unnest(results)) r;
 
     IF lost_folders IS NOT NULL THEN
-        PERFORM forage.forget(source.id, forage.descendants(lost_folders));
+        PERFORM forage.forget(source.id, forage.descendants(lost_folders),
+                              'a folder above it has gone, or is no longer crawled');
     END IF;
     IF lost_items IS NOT NULL THEN
         DELETE FROM forage.items WHERE id = ANY (lost_items);
     END IF;
     IF refused IS NOT NULL THEN
         refused := refused || forage.descendants(refused);
-        UPDATE forage.crawl_history SET acl = (SELECT forage.acl('{}')), stamp = NULL
+        UPDATE forage.url_history SET acl = (SELECT forage.acl('{}')), stamp = NULL
         WHERE id = ANY (refused)
           AND (stamp IS NOT NULL OR acl IS DISTINCT FROM (SELECT forage.acl('{}')));
     END IF;
@@ -152,7 +164,7 @@ BEGIN
     INSERT INTO forage.crawl_log (source, url, outcome, message, id, store)
     SELECT name, url, outcome, coalesce(message, 'the protocol handler gave no cause'), id, store
     FROM unnest(results)
-    WHERE outcome NOT IN ('document', 'listing', 'unchanged')
+    WHERE outcome NOT IN ('document', 'listing', 'pruned', 'unchanged')
       AND (outcome <> 'moved' OR message IS NOT NULL)
     UNION ALL
     SELECT name, url, 'partial', partial, id, store
@@ -164,10 +176,25 @@ BEGIN
     FROM unnest(results) WHERE outcome = 'document' AND acl IS NULL AND NOT has_readers;
     GET DIAGNOSTICS rows = ROW_COUNT;
 
-    UPDATE forage.crawls SET logged = logged + rows, done = done + cardinality(ids)
-    WHERE source_id = (log_results.source).id;
+    UPDATE forage.crawls SET logged = logged + rows
+    WHERE source_id = (log_results.source).id AND rows > 0;
+END
+$$;
+
+CREATE FUNCTION forage.count_results(lane forage.lane, results forage.result[]) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    UPDATE forage.crawls c
+    SET (done, errors, failing, outages) = (
+        SELECT c.done + cardinality(results), c.errors + count(*),
+               c.failing + count(*) FILTER (WHERE had_item OR was_folder),
+               c.outages + count(address)
+        FROM unnest(results)
+        WHERE outcome IN ('failed', 'refused', 'unreachable') AND ask_folder IS NULL)
+    WHERE source_id = lane.source_id AND NOT lane.urgent;
 END
 $$;
 
 REVOKE EXECUTE ON FUNCTION forage.store_documents, forage.is_proof_of_loss, forage.update_history,
-    forage.withdraw_items, forage.log_results FROM PUBLIC;
+    forage.withdraw_items, forage.log_results, forage.count_results FROM PUBLIC;

@@ -78,7 +78,7 @@ is(items($node, $url, $entries)->{'keep/c.txt'}, '{+everyone}', 'until it opens 
 chmod 0, "$root/a.txt";
 crawl($node, 'share') for 1 .. 4;
 ok(exists items($node, $url)->{'a.txt'}, 'an item outlasts several failures');
-sql("UPDATE forage.crawl_history SET failing_since = failing_since - interval '8 days'");
+sql("UPDATE forage.url_history SET failing_since = failing_since - interval '8 days'");
 crawl($node, 'share');
 ok(!exists items($node, $url)->{'a.txt'}, 'but not a week of them');
 
@@ -113,7 +113,7 @@ my $requests = field(setup => field(address => $url) . field(max_bytes => 100));
 $requests .= field(fetch => field(id => 1) . field(url => $_))
   for "${url}out/secret.txt", "$url../outside/secret.txt", "file://$top/outside/secret.txt";
 IPC::Run::run([$host], \$requests, \my $replies);
-is_deeply([ $replies =~ /^outcome \d+\n(\w+)/mg ], [qw(gone skipped skipped)],
+is_deeply([ $replies =~ /^outcome \d+\n(\w+)/mg ], [qw(missing skipped skipped)],
 	'the host reads nothing outside its start addresses');
 
 write_files($top, 'big/photo.png' => "\x89PNG\r\n\x1a\n\0\0\0\rIHDR" . "\0" x 100,
@@ -148,7 +148,7 @@ like(crawl_log($node, 'file://' . $node->data_dir)->{$_}, qr/^skipped: .*server'
 write_files($top, 'x y/1.txt' => 1, 'x y/in/2.txt' => 2, 'z/3.txt' => 3);
 symlink "$top/z", "$top/link";
 sql('DELETE FROM forage.content_sources');
-is(sql(join ' UNION ', map { "SELECT count(*) FROM forage.$_" } qw(items crawl_log crawl_history)),
+is(sql(join ' UNION ', map { "SELECT count(*) FROM forage.$_" } qw(items crawl_log url_history crawl_history)),
 	0, 'deleting a source removes all that came of it');
 add_source($node, 'many', [ "file://$top/x y/in", "file://$top/x%20y/", "file://$top/link" ]);
 crawl($node, 'many');

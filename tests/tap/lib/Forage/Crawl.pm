@@ -97,14 +97,14 @@ sub items
 		WHERE starts_with(url, '$prefix')");
 }
 
-# Likewise { rest of the URL => "outcome: message" }.
+# Likewise { rest of the URL => "outcome: message" }, for what the log holds to be true now.
 sub crawl_log
 {
 	my ($node, $prefix) = @_;
 
 	return hash_of($node, $prefix,
 		"SELECT url, string_agg(outcome || ': ' || message, '; ') FROM forage.crawl_log
-		WHERE starts_with(url, '$prefix') GROUP BY url");
+		WHERE starts_with(url, '$prefix') AND outcome <> 'removed' GROUP BY url");
 }
 
 sub wait_until

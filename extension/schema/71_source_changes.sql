@@ -1,0 +1,161 @@
+-- What follows from a change to a content source.
+
+-- Brings what has been crawled into line with a source that is no longer as it was.
+CREATE FUNCTION forage.revise_items(old forage.content_sources, new forage.content_sources)
+    RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    removed text[] := ARRAY(SELECT unnest(old.start_addresses)
+                            EXCEPT SELECT unnest(new.start_addresses));
+    ids     bigint[];
+BEGIN
+    IF removed <> '{}' THEN
+        PERFORM forage.forget(new.id, forage.known_urls(new.id, removed),
+                              'its start address was removed from the source');
+
+        -- Some of those pages may be under another address too. Its links must be read again.
+        UPDATE forage.url_history SET stamp = NULL
+        WHERE source_id = new.id AND parent IS NULL AND linked
+          AND lower(split_part(root, '/', 3)) IN
+              (SELECT lower(split_part(unnest(removed), '/', 3)));
+    END IF;
+    IF new.max_depth <> old.max_depth THEN
+        PERFORM forage.apply_rules(new);
+    END IF;
+    IF (new.name, new.readers, new.max_bytes, new.filter_timeout) IS NOT DISTINCT FROM
+       (old.name, old.readers, old.max_bytes, old.filter_timeout) THEN
+        RETURN;
+    END IF;
+
+    ids := forage.known_urls(new.id);
+    IF new.max_bytes > old.max_bytes OR new.filter_timeout > old.filter_timeout THEN
+        UPDATE forage.url_history SET reread = true, recheck = true
+        WHERE id IN (SELECT id FROM forage.crawl_log WHERE id = ANY (ids) AND outcome = 'partial');
+    END IF;
+    IF new.name <> old.name THEN
+        UPDATE forage.items SET source = new.name WHERE id = ANY (ids);
+        
+    END IF;
+    IF new.readers IS DISTINCT FROM old.readers THEN
+        PERFORM forage.refresh_acls(new.readers, ids);
+        DELETE FROM forage.crawl_log WHERE id = ANY (ids) AND outcome = 'hidden';
+        INSERT INTO forage.crawl_log (source, url, outcome, message, id, store)
+        SELECT new.name, url, 'hidden', 'nobody may read it until the source names its readers',
+               id, store
+        FROM forage.url_history
+        WHERE new.readers IS NULL AND id = ANY (ids) AND has_item AND acl IS NULL;
+    END IF;
+END
+$$;
+
+-- Has all that names a source follow its new name, or go with it if that is NULL.
+CREATE FUNCTION forage.follow_name(old_name text, new_name text) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    naming text;
+BEGIN
+    FOREACH naming IN ARRAY '{crawl_log,crawl_history,crawl_rules,file_types,crawl_schedules}'::text[]
+    LOOP
+        EXECUTE format(CASE WHEN new_name IS NULL THEN 'DELETE FROM forage.%I WHERE source = $1'
+                            ELSE 'UPDATE forage.%I SET source = $2 WHERE source = $1' END, naming)
+        USING old_name, new_name;
+    END LOOP;
+END
+$$;
+
+-- Could the change alter what a crawl finds? Every column counts but those named here.
+CREATE FUNCTION forage.needs_crawl(old forage.content_sources, new forage.content_sources)
+    RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (SELECT to_jsonb(old) - others <> to_jsonb(new) - others
+            FROM (VALUES ('{name, readers, crawl_every, continuous, poll_every, cleanup_every, paused,
+                            priority, max_retries, max_failures, max_failure_age}'::text[])) o (others));
+
+CREATE FUNCTION forage.activate_source(source forage.content_sources, kind text) RETURNS void
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+AS $$
+    INSERT INTO forage.crawls (source_id, poll_at, full_started, items, pages)
+    SELECT source.id, CASE WHEN source.continuous THEN now() + source.poll_every END,
+           (SELECT max(started) FROM forage.crawl_history h
+            WHERE h.source = ($1).name AND h.kind = 'full'),
+           count(*) FILTER (WHERE has_item), count(*) FILTER (WHERE linked)
+    FROM forage.url_history WHERE id = ANY ((SELECT forage.known_urls(source.id))::bigint[]);
+    SELECT forage.request_crawl(source.name, kind);
+$$;
+
+CREATE FUNCTION forage.revise_crawl(old forage.content_sources, new forage.content_sources)
+    RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF (new.continuous, new.start_addresses, new.poll_every) <>
+       (old.continuous, old.start_addresses, old.poll_every) THEN
+        UPDATE forage.crawls
+        SET watcher = NULL, watch_problem = NULL, watch_epoch = watch_epoch + 1,
+            poll_at = CASE WHEN new.continuous THEN now() + new.poll_every END
+        WHERE source_id = new.id;
+    END IF;
+    IF forage.needs_crawl(old, new) THEN
+        PERFORM forage.end_crawl(new, 'restarted');
+        PERFORM forage.request_crawl(new.name, 'incremental');
+    END IF;
+    PERFORM forage.schedule(new), forage.restart_lanes(ARRAY[new.id]);
+END
+$$;
+
+CREATE FUNCTION forage.source_changed() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    was_active boolean;
+BEGIN
+    PERFORM FROM forage.crawls WHERE source_id = OLD.id FOR UPDATE;
+    was_active := FOUND;
+    IF NEW.id <> OLD.id THEN
+        RAISE feature_not_supported USING MESSAGE = 'the id of a content source cannot be changed';
+    ELSIF TG_OP = 'DELETE' THEN
+        PERFORM forage.forget(OLD.id, forage.known_urls(OLD.id));
+    END IF;
+    IF TG_OP = 'DELETE' OR NEW.name <> OLD.name THEN
+        PERFORM forage.follow_name(OLD.name, NEW.name);
+    END IF;
+    IF TG_OP = 'UPDATE' THEN
+        PERFORM forage.revise_items(OLD, NEW);
+    END IF;
+
+    IF NEW.installation IS DISTINCT FROM forage.this_installation() THEN
+        PERFORM forage.wake_at_commit() WHERE was_active;
+        DELETE FROM forage.gather_queue WHERE source_id = OLD.id;
+        DELETE FROM forage.crawls WHERE source_id = OLD.id;
+    ELSIF was_active THEN
+        PERFORM forage.revise_crawl(OLD, NEW);
+    ELSE
+        PERFORM forage.activate_source(NEW, CASE TG_OP WHEN 'INSERT' THEN 'full'
+                                                       ELSE 'incremental' END);
+    END IF;
+    RETURN NULL;
+END
+$$;
+CREATE TRIGGER source_changed AFTER INSERT OR UPDATE OR DELETE ON forage.content_sources
+    FOR EACH ROW EXECUTE FUNCTION forage.source_changed();
+
+-- A parallel restore truncates only tables that it has created, so this never fires in one.
+CREATE FUNCTION forage.sources_truncated() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    TRUNCATE forage.crawls, forage.gather_queue, forage.url_history, forage.crawl_log, forage.items,
+        forage.crawl_history, forage.crawl_schedules;
+    DELETE FROM forage.crawl_rules WHERE source IS NOT NULL;
+    DELETE FROM forage.file_types WHERE source IS NOT NULL;
+    RETURN NULL;
+END
+$$;
+CREATE TRIGGER sources_truncated AFTER TRUNCATE ON forage.content_sources
+    EXECUTE FUNCTION forage.sources_truncated();
+
+REVOKE EXECUTE ON FUNCTION forage.revise_items, forage.follow_name, forage.needs_crawl,
+    forage.activate_source, forage.revise_crawl, forage.source_changed, forage.sources_truncated
+    FROM PUBLIC;

@@ -1,0 +1,141 @@
+-- What follows from a change to rules, schedules, programs or the crawler's settings.
+
+-- Removes the items of URLs that may have none, as if a crawl had just come to them.
+CREATE FUNCTION forage.exclude_urls(source forage.content_sources, ids bigint[]) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    results forage.result[];
+BEGIN
+    WITH urls AS MATERIALIZED (SELECT * FROM forage.url_history WHERE id = ANY (ids))
+    SELECT array_agg(jsonb_populate_record(NULL::forage.result, jsonb_build_object(
+               'id', id, 'outcome', 'excluded', 'message', j.reason, 'claimed', u.seen,
+               'store', u.store, 'url', u.url, 'was_folder', u.is_folder, 'had_item', u.has_item)))
+    INTO results
+    FROM urls u
+    JOIN forage.judge(source, ARRAY(
+        SELECT (id, url, depth, linked, is_folder OR (parent IS NULL AND NOT (linked OR has_item)))
+               ::forage.candidate
+        FROM urls)) j USING (id)
+    WHERE NOT u.excluded AND (j.action = 'exclude' OR (j.action = 'follow' AND u.has_item));
+
+    IF results IS NOT NULL THEN
+        PERFORM forage.update_history(forage.urgent_lane(source.id), results);
+        PERFORM forage.log_results(source, results);
+        PERFORM forage.withdraw_items(source, results);
+    END IF;
+END
+$$;
+
+/*
+ * Brings a source into line with its rules. What they exclude goes now. What they had excluded and
+ * no longer do is left to a crawl, and true is returned if there is any.
+ */
+CREATE FUNCTION forage.apply_rules(source forage.content_sources) RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    slice  CONSTANT integer := 20000;
+    ids    bigint[] := coalesce(forage.known_urls(source.id), '{}');
+    part   bigint[];
+    opened boolean := false;
+BEGIN
+    FOR first IN 1 .. cardinality(ids) BY slice LOOP
+        part := ids[first:first + slice - 1];
+
+        -- One that is now excluded for another reason is logged anew.
+        WITH urls AS MATERIALIZED (
+            SELECT id, url, depth, linked, is_folder FROM forage.url_history
+            WHERE id = ANY (part) AND excluded)
+        UPDATE forage.url_history SET excluded = false, recheck = true, reread = true
+        WHERE id = ANY (ARRAY(
+            SELECT id FROM urls
+            EXCEPT
+            SELECT j.id
+            FROM forage.judge(source, ARRAY(SELECT urls::forage.candidate FROM urls)) j
+            JOIN forage.crawl_log l ON l.id = j.id AND l.message = j.reason
+            WHERE l.id = ANY (part) AND j.action = 'exclude'));
+        opened := opened OR FOUND;
+        PERFORM forage.exclude_urls(source, part);
+    END LOOP;
+    RETURN opened;
+END
+$$;
+
+-- The sources that a statement's rows are for, of which NULL means all.
+CREATE FUNCTION forage.sources_changed_by(names text[]) RETURNS SETOF forage.content_sources
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT * FROM forage.content_sources
+    WHERE (name = ANY (names)) IS NOT FALSE AND (installation = forage.this_installation() OR NOT forage.is_restoring())
+    ORDER BY id
+$$;
+
+-- For tables with a column "source". A change that only follows a source's name needs nothing.
+CREATE FUNCTION forage.rows_for_sources_changed() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    names     text[] := CASE TG_OP WHEN 'TRUNCATE' THEN '{NULL}' ELSE '{}' END;
+    source    forage.content_sources;
+BEGIN
+    IF pg_trigger_depth() > 1 THEN
+        RETURN NULL;
+    END IF;
+    IF TG_OP IN ('INSERT', 'UPDATE') THEN
+        names := names || ARRAY(SELECT DISTINCT n.source FROM new_rows n);
+    END IF;
+    IF TG_OP IN ('DELETE', 'UPDATE') THEN
+        names := names || ARRAY(SELECT DISTINCT o.source FROM old_rows o);
+    END IF;
+
+    PERFORM forage.restart_lanes(ARRAY(SELECT id FROM forage.sources_changed_by(names)));
+    FOR source IN SELECT * FROM forage.sources_changed_by(names) LOOP
+        IF TG_TABLE_NAME <> 'crawl_schedules' AND forage.apply_rules(source) THEN
+            PERFORM forage.request_crawl(source.name, 'incremental')
+            WHERE source.installation = forage.this_installation();
+        END IF;
+        PERFORM forage.schedule(source);
+    END LOOP;
+    RETURN NULL;
+END
+$$;
+
+-- A trigger that has transition tables can be for one event only.
+DO $$
+DECLARE
+    watched text;
+    event   record;
+BEGIN
+    FOREACH watched IN ARRAY '{crawl_rules,file_types,crawl_schedules}'::text[] LOOP
+        FOR event IN
+            VALUES ('insert', 'REFERENCING NEW TABLE AS new_rows'),
+                   ('update', 'REFERENCING NEW TABLE AS new_rows OLD TABLE AS old_rows'),
+                   ('delete', 'REFERENCING OLD TABLE AS old_rows'),
+                   ('truncate', '')
+        LOOP
+            EXECUTE pg_catalog.format('CREATE TRIGGER follow_%1$s AFTER %1$s ON forage.%2$I %3$s '
+                                      'EXECUTE FUNCTION forage.rows_for_sources_changed()',
+                                      event.column1, watched, event.column2);
+        END LOOP;
+    END LOOP;
+END
+$$;
+
+CREATE FUNCTION forage.restart_all_lanes() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    PERFORM forage.restart_lanes(ARRAY(SELECT source_id FROM forage.crawls));
+    RETURN NULL;
+END
+$$;
+CREATE TRIGGER restart_lanes AFTER UPDATE ON forage.crawler_settings
+    EXECUTE FUNCTION forage.restart_all_lanes();
+CREATE TRIGGER restart_lanes AFTER INSERT OR UPDATE OR DELETE ON forage.protocol_handlers
+    EXECUTE FUNCTION forage.restart_all_lanes();
+CREATE TRIGGER restart_lanes AFTER INSERT OR UPDATE OR DELETE ON forage.filters
+    EXECUTE FUNCTION forage.restart_all_lanes();
+
+REVOKE EXECUTE ON FUNCTION forage.exclude_urls, forage.apply_rules, forage.sources_changed_by,
+    forage.rows_for_sources_changed, forage.restart_all_lanes FROM PUBLIC;
