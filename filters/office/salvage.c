@@ -5,6 +5,7 @@
  * ZIP and compound files both have their directory at the end, so a file that is cut short loses it
  * first, while most of its text is still there.
  */
+#include <stdlib.h>
 #include <archive.h>
 #include <archive_entry.h>
 
