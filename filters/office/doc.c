@@ -84,7 +84,7 @@ add_form_choice(Reader *reader, size_t location)
 	}
 	if (chosen == FORM_UNCHANGED)
 		chosen = preset;
-	if (chosen >= MIN(u16_at(take(&rest, 6), 2), FORM_UNCHANGED))
+	if (chosen >= u16_at(take(&rest, 6), 2) || chosen >= FORM_UNCHANGED)
 		return;
 	while (chosen-- > 0)
 		take_wide_string(&rest);
@@ -285,8 +285,7 @@ extract(Document *document)
 {
 	Bytes stream = {0};
 	Bytes table = {0};
-	Slice main = document_ole(document) ? read_document_stream(document, "WordDocument", &stream)
-										: document->content;
+	Slice main = read_main_stream(document, "WordDocument", &stream);
 
 	put_ole_properties(document, document_ole(document));
 	if (doc_version(main) == 0)

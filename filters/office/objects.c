@@ -6,6 +6,7 @@
 
 #include "binary.h"
 #include "codepage.h"
+#include "office.h"
 
 #define OLE1_EMBEDDED 2
 #define PACKAGE_EMBEDDED 3
@@ -148,4 +149,15 @@ read_document_stream(Document *document, const char *name, Bytes *out)
 	if (!ole_read(document_ole(document), name, out))
 		report_damaged(document, "a stream is missing or cut short");
 	return rest_at(bytes_slice(out), 0);
+}
+
+Slice
+read_main_stream(Document *document, const char *name, Bytes *out)
+{
+	if (document_ole(document) == NULL)
+		return document->content;
+
+	Slice stream = read_document_stream(document, name, out);
+
+	return stream.length > 0 ? stream : salvage_main_stream(document->content);
 }

@@ -22,4 +22,7 @@ extern void extract_ole1_object(Document *document, Slice object);
 /* Reads one of the document's own streams, and reports if it is damaged. */
 extern Slice read_document_stream(Document *document, const char *name, Bytes *out);
 
+/* The same for its main stream, which is the whole file if that is not compound. */
+extern Slice read_main_stream(Document *document, const char *name, Bytes *out);
+
 #endif

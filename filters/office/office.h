@@ -27,4 +27,7 @@ extern const Format rtf_format;
  */
 extern void extract_instead(Document *document, Slice content, const Format *format);
 
+/* The rest of a damaged compound file from where its main stream seems to begin, or nothing. */
+extern Slice salvage_main_stream(Slice file);
+
 #endif

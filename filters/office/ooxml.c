@@ -103,7 +103,7 @@ typedef struct Reader
 {
 	Story story;
 	const Part *part;  /* or NULL if it has no relationships */
-	bool is_master;	   /* prompts such as "Click to edit" are left out */
+	bool is_master;	   /* placeholders are left out: a slide that shows one has a copy */
 	bool takes_text;   /* an element with text is open */
 	int ignored_depth; /* each depth is that of an open element, or NONE */
 	int shape_depth;
@@ -160,7 +160,7 @@ is_ignored(const Reader *reader, const XmlElement *element, Role role)
 		case FALLBACK:
 			return reader->silent_depth != element->depth;
 		case SLIDE_FIELD:
-			return reader->is_master || ONE_OF(xml_attribute(element, "type"), "slidenum");
+			return ONE_OF(xml_attribute(element, "type"), "slidenum");
 		case COMMENT:
 			return repeats_thread(reader, element);
 		default:
@@ -226,8 +226,7 @@ start(void *state, const XmlElement *element)
 		reader->ignored_depth = element->depth;
 		reader->is_deleted = role == DELETED;
 	}
-	else if (role == PLACEHOLDER && reader->is_master &&
-			 !ONE_OF(xml_attribute(element, "type"), "ftr", "hdr"))
+	else if (role == PLACEHOLDER && reader->is_master)
 		reader->ignored_depth = reader->shape_depth;
 	else if (role == SHAPE)
 		reader->shape_depth = element->depth;
@@ -388,7 +387,7 @@ ooxml_follow(Part *part)
 		{"footer", ooxml_read},		  {"drawing", ooxml_read},		{"diagramData", ooxml_read},
 		{"chart", read_chart},		  {"chartEx", read_chart},		{"chartUserShapes", ooxml_read},
 		{"notesSlide", ooxml_read},	  {"comments", ooxml_read},		{"threadedComment", ooxml_read},
-		{"slideLayout", read_layout}, {"slideMaster", read_master}, {"handoutMaster", read_master},
+		{"slideLayout", read_layout}, {"slideMaster", read_master}, {"handoutMaster", ooxml_read},
 		{"aFChunk", read_object},	  {"oleObject", read_object},	{"package", read_object}};
 	Part target;
 

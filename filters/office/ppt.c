@@ -44,6 +44,7 @@ typedef enum RecordType
 
 #define ENCRYPTED_TOKEN 0xF3D1C4DF
 #define ENCRYPTED_EDIT_SIZE 32
+#define OLD_ROOT 3
 #define LIST_OF_SLIDES 0
 #define TEXT_OTHER 4 /* neither a title nor an outline */
 #define PLACEHOLDER_FOOTER 9
@@ -353,8 +354,18 @@ extract(Document *document)
 	put_ole_properties(document, document_ole(document));
 	ole_read(storage, "Current User", &current_user);
 	ole_read(storage, "PowerPoint Document", &stream);
-	read_streams(document, bytes_slice(&current_user),
-				 storage ? bytes_slice(&stream) : document->content);
+
+	/* PowerPoint 95 has other records, but keeps a copy of its text for search programs. */
+	if (u32_at(bytes_slice(&stream), 0) == OLD_ROOT && ole_has(storage, "Text_Content"))
+	{
+		stream.length = 0;
+		add_encoded_line(document, CODEPAGE_WESTERN,
+						 read_document_stream(document, "Text_Content", &stream));
+	}
+	else
+		read_streams(document, bytes_slice(&current_user),
+					 stream.length > 0 ? bytes_slice(&stream)
+									   : salvage_main_stream(document->content));
 	bytes_free(&current_user);
 	bytes_free(&stream);
 	ole_close(dual);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <archive.h>
 #include <archive_entry.h>
+#include <stdlib.h>
 
 #include "binary.h"
 #include "doc_layout.h"
@@ -90,11 +91,20 @@ format_starting(Slice sector)
 	return u32_at(sector, 0) == 0x03E8000F ? &ppt_format : NULL;
 }
 
+Slice
+salvage_main_stream(Slice file)
+{
+	while (file.length > 0 && format_starting(file) == NULL)
+		take(&file, SECTOR_BYTES);
+	return file;
+}
+
 static bool
 recognize(Document *document)
 {
-	static const char *const signs[] = {"[Content_Types].xml", "_rels/", "docProps/",
-										"mimetypeapplication/vnd.oasis."};
+	static const char *const signs[] = {
+		"[Content_Types].xml",			 "_rels/", "docProps/", "word/", "xl/", "ppt/",
+		"mimetypeapplication/vnd.oasis."};
 	Slice head = part_at(document->content, 0, HEAD_BYTES);
 
 	if (ole_is_compound(head))
@@ -115,8 +125,7 @@ extract(Document *document)
 	report_damaged(document, "its directory is missing or cannot be read");
 	if (ole_is_compound(rest))
 	{
-		while (rest.length > 0 && format_starting(rest) == NULL)
-			take(&rest, SECTOR_BYTES);
+		rest = salvage_main_stream(rest);
 		if (rest.length > 0)
 			extract_instead(document, rest, format_starting(rest));
 		return;

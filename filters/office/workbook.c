@@ -47,7 +47,10 @@ workbook_add_shared(Workbook *workbook, size_t index)
 	const size_t *ends = ARRAY_OF(size_t, workbook->string_ends);
 
 	if (index >= ARRAY_COUNT(size_t, workbook->string_ends))
+	{
+		workbook->lacks_strings = true;
 		return;
+	}
 
 	size_t start = index > 0 ? ends[index - 1] : 0;
 
@@ -208,6 +211,8 @@ void
 workbook_end(Workbook *workbook)
 {
 	text_add_line(workbook->document, bytes_slice(&workbook->plain_forms));
+	if (workbook->lacks_strings)
+		report_damaged(workbook->document, "the text of some cells is missing");
 	g_clear_pointer(&workbook->formats, g_hash_table_destroy);
 	bytes_free(&workbook->strings);
 	bytes_free(&workbook->string_ends);

@@ -20,6 +20,7 @@ typedef struct Workbook
 	bool from_1904;		 /* dates count from that year, not from 1900 */
 	Bytes strings;		 /* the shared ones, end to end */
 	Bytes string_ends;	 /* size_t, for each of them */
+	bool lacks_strings;	 /* a cell has named one that is not there */
 	GHashTable *formats; /* number format codes by their ids */
 	Bytes styles;		 /* unsigned: the id of each cell style's number format */
 	Bytes plain_forms;	 /* to be added at the end */

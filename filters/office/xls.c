@@ -447,9 +447,7 @@ extract(Document *document)
 	const char *name;
 
 	put_ole_properties(document, storage);
-	if (read_stream(document, storage
-								  ? read_document_stream(document, stream_name(storage), &stream)
-								  : document->content))
+	if (read_stream(document, read_main_stream(document, stream_name(storage), &stream)))
 		for (int i = 0; !text_is_full(document) && (name = ole_name(storage, i)) != NULL; i++)
 			if (slice_starts(slice_of(name), "MBD"))
 				extract_stored_object(document, storage, name);
