@@ -85,7 +85,8 @@ sub make_originals
 		my @sources = map { "$folder.office/$kind$_.fod" . substr $kind, 0, 1 } 1 .. $originals_per_format;
 
 		spew($_, flat_document($kind, @{ shift @texts })) for @sources;
-		open my $office, '-|', 'soffice', "-env:UserInstallation=file://$folder.office", '--headless',
+		open my $office, '-|', 'sh', '-c', 'exec soffice "$@" 2>&1', 'sh', "-env:UserInstallation=file://$folder.office",
+		  '--headless',
 		  '--convert-to', $extension, '--outdir', $folder, @sources;
 		1 while <$office>;
 		close $office;

@@ -6,7 +6,7 @@ use warnings;
 use autodie;
 
 use Bench::Client;
-use Bench::CrawlFiles qw(spew);
+use Bench::CrawlFiles qw(slurp spew);
 use Bench::Servers qw(unprivileged);
 use File::Path qw(make_path remove_tree);
 use POSIX qw(ceil);
@@ -46,7 +46,7 @@ sub run
 	my $home = $self->{home};
 
 	open my $output, '-|',
-	  unprivileged($home, "HOME=$home", 'LC_ALL=C.UTF-8', 'sh', '-c', 'exec "$@" 2>> log', 'sh',
+	  unprivileged($home, "HOME=$home", 'PATH=/usr/bin:/bin', 'LC_ALL=C.UTF-8', 'sh', '-c', 'exec "$@" 2>> log', 'sh',
 		$program, '-c', $home, @arguments);
 	my @lines = <$output>;
 	CORE::close $output or die "$program failed: see $home/log\n";
@@ -60,7 +60,10 @@ sub crawl
 	my $start = time;
 
 	$self->run('recollindex');
-	return time - $start;
+	my $seconds = time - $start;
+
+	die 'Recoll lacks helpers: ' . slurp("$self->{home}/missing") if -s "$self->{home}/missing";
+	return $seconds;
 }
 
 # The URLs of the files that have a word.
