@@ -12,7 +12,7 @@ all: hosts
 install: install-hosts
 uninstall: uninstall-hosts
 
-build/forage-confine: $(call host_objects,crawler/confine)
+build/forage-confine: $(call host_objects,crawler/confine crawler/command)
 
 build/forage-file: $(call host_objects,$(addprefix crawler/protocols/,file file_walk file_watch posix_acl percent))
 build/forage-file: HOST_LIBS = -lacl

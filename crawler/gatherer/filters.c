@@ -17,7 +17,8 @@ struct Filters
 {
 	Bytes settings;
 	const char *program_directory;
-	int processes; /* of each program, beside the one for urgent work */
+	int processes;		 /* of each program, beside the one for urgent work */
+	bool has_extensions; /* some filter is chosen by them */
 	Program *programs;
 };
 
@@ -39,6 +40,7 @@ filters_create(Slice settings, const char *program_directory)
 
 	bytes_add(&filters->settings, settings);
 	filters->program_directory = program_directory;
+	filters->has_extensions = field_has(settings, "extension");
 	filters->processes = processes.data ? (int) slice_number(processes) : default_processes();
 	return filters;
 }
@@ -96,27 +98,50 @@ hand_to(Reading *reading, Slice name)
 				&reading->job);
 }
 
+/* The type that the document's extension stands for, unless its content tells; absent otherwise. */
+static Slice
+type_by_extension(const Reading *reading, Slice type)
+{
+	Slice settings = bytes_slice(&reading->filters->settings);
+
+	if (!reading->filters->has_extensions || (filters_read_type(reading->filters, type) &&
+											  program_for(settings, "generic", type).data == NULL))
+		return (Slice){0};
+
+	Slice request = field_get(bytes_slice(&reading->job.request), "filter");
+	Slice extension = slice_extension(field_get(request, "name"));
+	char *lower = slice_copy(extension);
+
+	for (char *c = lower; *c != '\0'; c++)
+		*c = (char) (*c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c);
+	type = program_for(settings, "extension", slice_of(lower));
+	free(lower);
+	return type;
+}
+
 static void
 replied(Job *job, Slice reply)
 {
 	Reading *reading = (Reading *) job;
-	Slice type = field_get(reply, "type");
 
-	if (!reading->is_passed_on)
-		bytes_add(&reading->type, type);
-	if (slice_is(field_get(reply, "outcome"), "other") && !reading->is_passed_on &&
-		!reading->is_head)
+	if (reading->is_passed_on)
 	{
-		Slice program = program_for(bytes_slice(&reading->filters->settings), "filter", type);
-
-		if (program.data != NULL && !slice_is(program, FIRST_FILTER))
-		{
-			reading->is_passed_on = true;
-			hand_to(reading, program);
-			return;
-		}
+		reading->done(reading, reply);
+		return;
 	}
-	reading->done(reading, reply);
+
+	Slice named = type_by_extension(reading, field_get(reply, "type"));
+	Slice type = named.data != NULL ? named : field_get(reply, "type");
+	Slice program = program_for(bytes_slice(&reading->filters->settings), "filter", type);
+
+	bytes_add(&reading->type, type);
+	reading->is_passed_on = !reading->is_head && program.data != NULL &&
+							!slice_is(program, FIRST_FILTER) &&
+							(named.data != NULL || slice_is(field_get(reply, "outcome"), "other"));
+	if (reading->is_passed_on)
+		hand_to(reading, program);
+	else
+		reading->done(reading, reply);
 }
 
 void

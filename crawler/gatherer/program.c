@@ -25,16 +25,21 @@ static void
 write_command(Program *program, bool is_filter, const char *directory)
 {
 	bool is_outside = program->name[0] == '/';
+	bool is_command = strchr(program->name, ARGUMENT_END) != NULL;
+	char **next = program->arguments = pipe_allocate((strlen(program->name) + 4) * sizeof(char *));
 	Bytes path = {0};
 
 	bytes_printf(&path, "%s/%s", directory, is_outside ? "forage-confine" : program->name);
-	program->arguments[0] = slice_copy(bytes_slice(&path));
-	if (is_outside)
-	{
-		program->arguments[1] = slice_copy(slice_of(is_filter ? "filter" : "handler"));
-		program->arguments[2] = slice_copy(slice_of(program->name));
-	}
+	*next++ = slice_copy(bytes_slice(&path));
 	bytes_free(&path);
+	if (!is_outside)
+		return;
+	*next++ = slice_copy(slice_of(is_command ? "command" : is_filter ? "filter" : "handler"));
+	for (const char *word = program->name, *end; *word != '\0'; word = end + (*end != '\0'))
+	{
+		end = strchrnul(word, ARGUMENT_END);
+		*next++ = slice_copy((Slice){word, end - word});
+	}
 }
 
 Program *
@@ -49,10 +54,11 @@ program_create(Slice name, bool is_filter, const char *directory, Slice setup, i
 	program->count = count;
 	write_command(program, is_filter, directory);
 	for (int i = 0; i < count; i++)
-		program->stations[i] = (Station){.arguments = program->arguments,
-										 .name = program->name,
-										 .setup = bytes_slice(&program->setup),
-										 .yields = true};
+		program->stations[i] =
+			(Station){.arguments = program->arguments,
+					  .name = program->arguments[1] ? program->arguments[2] : program->name,
+					  .setup = bytes_slice(&program->setup),
+					  .yields = true};
 	return program;
 }
 
@@ -106,6 +112,7 @@ programs_destroy(Program *programs)
 			station_close(&program->stations[i]);
 		for (int i = 0; program->arguments[i] != NULL; i++)
 			free(program->arguments[i]);
+		free(program->arguments);
 		bytes_free(&program->setup);
 		free(program->name);
 		free(program);

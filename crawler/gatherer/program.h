@@ -7,11 +7,14 @@
 
 #include "gatherer/station.h"
 
+/* In the name of a command, it follows the path and each argument. */
+#define ARGUMENT_END '\x1f'
+
 typedef struct Program
 {
 	struct Program *next; /* in its owner's list */
 	char *name;			  /* as the tables have it */
-	char *arguments[4];	  /* the command */
+	char **arguments;	  /* the command */
 	Bytes setup;		  /* the first frame */
 	int count;			  /* of stations */
 	Station stations[];	  /* each starts when it first has a job, and yields unless told not to */

@@ -31,12 +31,18 @@ INSERT INTO forage.protocol_handlers VALUES
 
 CREATE TABLE forage.filters (
     media_type text CHECK (media_type ~ '^[[:graph:]]+/[[:graph:]]+$'),
-    program    forage.program NOT NULL,
+    program    forage.program,
     built_in   boolean DEFAULT false,
     version    integer NOT NULL DEFAULT 1,
+    command    text[],
+    extensions text[] NOT NULL DEFAULT '{}',
     PRIMARY KEY (media_type, built_in)
 );
 COMMENT ON TABLE forage.filters IS 'The program that extracts the text of each type of document';
+COMMENT ON COLUMN forage.filters.command IS
+    'In place of a program: an absolute path and arguments. It reads standard input and writes text';
+COMMENT ON COLUMN forage.filters.extensions IS
+    'Files with these are of this type, unless their content is that of a more particular one';
 COMMENT ON COLUMN forage.filters.version IS 'Change it to have the next crawl read such documents again';
 
 INSERT INTO forage.filters VALUES

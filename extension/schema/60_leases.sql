@@ -95,8 +95,7 @@ AS $$
     LATERAL (VALUES ('filter_processes', filter_processes::text), ('ocr', ocr),
                     ('version', forage.filter_version(NULL)::text)) setting
     UNION ALL
-    (SELECT DISTINCT ON (media_type) 'filter', media_type || ' ' || program
-     FROM forage.filters ORDER BY media_type, built_in)
+    SELECT * FROM forage.filter_routes()
 $$;
 
 REVOKE EXECUTE ON FUNCTION forage.take_lease, forage.end_lease, forage.is_alive, forage.renew_lease,
