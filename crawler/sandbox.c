@@ -40,7 +40,7 @@ static const char computing_calls[] =
 	"madvise futex exit exit_group rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack "
 	"restart_syscall getpid gettid getuid geteuid getgid getegid getrandom clock_gettime "
 	"clock_getres gettimeofday time nanosleep clock_nanosleep sched_yield sched_getaffinity "
-	"poll ppoll select pselect6 sysinfo uname set_robust_list rseq";
+	"poll ppoll select pselect6 sysinfo uname set_robust_list rseq setitimer";
 static const char file_calls[] =
 	"stat lstat fstatfs statfs getdents64 readlink readlinkat access faccessat faccessat2 "
 	"getxattr fgetxattr inotify_add_watch getcwd dup dup2 dup3 fadvise64";

@@ -58,7 +58,7 @@ charset_is_text(Slice content)
 	{
 		unsigned char c = content.data[i];
 
-		controls += c < 8 || (c > '\r' && c < ' ' && c != '\033');
+		controls += (c < 8) | ((c > '\r') & (c < ' ') & (c != '\033'));
 	}
 
 	/* Compressed data has one in ten. */
@@ -74,14 +74,43 @@ is_plain_utf8(Slice content)
 	UChar32 c = 0;
 
 	for (int32_t i = 0; i < length && c >= 0;)
-		U8_NEXT(bytes, i, length, c);
+	{
+		uint64_t words[2] = {0x80};
+
+		if (length - i >= (int32_t) sizeof(words))
+			memcpy(words, bytes + i, sizeof(words));
+		if (((words[0] | words[1]) & UINT64_C(0x8080808080808080)) == 0)
+			i += sizeof(words);
+		else
+			for (int32_t stop = at_most(length, i + sizeof(words)); i < stop && c >= 0;)
+				U8_NEXT(bytes, i, length, c);
+	}
 	return c >= 0 && (memchr(content.data, '\033', content.length) == NULL ||
 					  memmem(content.data, content.length, "\033$", 2) == NULL);
 }
 
+/* One stray byte, or a character cut off at the end, does not make it another encoding. */
+static bool
+is_mostly_utf8(Slice content)
+{
+	const uint8_t *bytes = (const uint8_t *) content.data;
+	int32_t length = (int32_t) content.length;
+	size_t valid = 0;
+	size_t invalid = 0;
+	UChar32 c;
+
+	for (int32_t i = 0; i < length;)
+	{
+		U8_NEXT(bytes, i, length, c);
+		valid += c >= 0x80;
+		invalid += c < 0;
+	}
+	return invalid == 0 ? is_plain_utf8(content) : valid >= 4 * invalid;
+}
+
 /* Reads a label as browsers do: several name a subset of what their users really write. */
 static const char *
-encoding_of(Slice label, char *name)
+encoding_of(Slice label)
 {
 	static const char *const supersets[][2] = {{"ISO-8859-1", "windows-1252"},
 											   {"US-ASCII", "windows-1252"},
@@ -90,6 +119,7 @@ encoding_of(Slice label, char *name)
 											   {"GBK", "GB18030"},
 											   {"EUC-KR", "windows-949"}};
 	UErrorCode error = U_ZERO_ERROR;
+	char name[MAX_LABEL];
 
 	label = slice_trim(label);
 	if (label.length == 0 || label.length >= MAX_LABEL)
@@ -100,7 +130,12 @@ encoding_of(Slice label, char *name)
 	/* ICU ignores punctuation in names, so quotes around a label do no harm. */
 	const char *known = ucnv_getAlias(name, 0, &error);
 
-	if (known == NULL)
+	if (known == NULL || strcmp(known, "UTF-8") == 0)
+		return known;
+
+	/* ICU lists names for which it has no table. */
+	ucnv_close(ucnv_open(known, &error));
+	if (U_FAILURE(error))
 		return NULL;
 	for (size_t i = 0; i < sizeof(supersets) / sizeof(supersets[0]); i++)
 	{
@@ -112,9 +147,12 @@ encoding_of(Slice label, char *name)
 	return known;
 }
 
-static const char *
-detect(Slice content, char *name)
+const char *
+charset_detect(Slice content)
 {
+	if (is_mostly_utf8(content))
+		return "UTF-8";
+
 	uchardet_t detector = uchardet_new();
 	size_t first = 0;
 
@@ -126,7 +164,7 @@ detect(Slice content, char *name)
 	uchardet_handle_data(detector, content.data, at_most(content.length, DETECTOR_BYTES));
 	uchardet_data_end(detector);
 
-	const char *encoding = encoding_of(slice_of(uchardet_get_charset(detector)), name);
+	const char *encoding = encoding_of(slice_of(uchardet_get_charset(detector)));
 
 	uchardet_delete(detector);
 	return encoding ? encoding : "windows-1252";
@@ -178,27 +216,36 @@ clean_controls(Bytes *text, size_t from)
 	text->length = to - text->data;
 }
 
-void
-charset_decode(Slice content, Slice declared, Slice embedded, Bytes *out)
+Slice
+charset_to_utf8(Slice content, Slice declared, Slice embedded, Bytes *buffer)
 {
-	size_t from = out->length;
-	char name[MAX_LABEL];
 	int32_t mark_length;
 	const char *encoding = evident_encoding(content, &mark_length);
 
 	content = slice_after(content, mark_length);
-	if (content.length == 0)
-		return;
 	if (encoding == NULL)
-		encoding = encoding_of(declared, name);
+		encoding = encoding_of(declared);
 
 	/* A label that could be read as ASCII is not in UTF-16, whatever it says. */
-	if (encoding == NULL && (encoding = encoding_of(embedded, name)) != NULL &&
+	if (encoding == NULL && (encoding = encoding_of(embedded)) != NULL &&
 		strncmp(encoding, "UTF-", 4) == 0)
 		encoding = "UTF-8";
-	if ((encoding == NULL || strcmp(encoding, "UTF-8") == 0) && is_plain_utf8(content))
-		bytes_add(out, content);
-	else
-		convert(content, encoding ? encoding : detect(content, name), out);
-	clean_controls(out, from);
+	if (content.length == 0 ||
+		((encoding == NULL || strcmp(encoding, "UTF-8") == 0) && is_plain_utf8(content)))
+		return content;
+	buffer->length = 0;
+	convert(content, encoding ? encoding : charset_detect(content), buffer);
+	return bytes_slice(buffer);
+}
+
+void
+charset_decode(Slice content, Slice declared, Slice embedded, Bytes *out)
+{
+	Bytes buffer = {0};
+	size_t from = out->length;
+
+	bytes_add(out, charset_to_utf8(content, declared, embedded, &buffer));
+	bytes_free(&buffer);
+	if (out->length > from)
+		clean_controls(out, from);
 }

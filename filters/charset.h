@@ -18,4 +18,10 @@ extern bool charset_is_text(Slice content);
  */
 extern void charset_decode(Slice content, Slice declared, Slice embedded, Bytes *out);
 
+/* The same, but with control characters left as they are, and with no copy if it is UTF-8. */
+extern Slice charset_to_utf8(Slice content, Slice declared, Slice embedded, Bytes *buffer);
+
+/* The likeliest encoding of text that declares none. */
+extern const char *charset_detect(Slice content);
+
 #endif

@@ -125,6 +125,12 @@ extern void extract_as(Document *child, const Format *format);
 /* The root storage (office/ole.h), or NULL if it is no compound file. The document owns it. */
 extern struct _GsfInfile *document_ole(Document *document);
 
+/* Is there room, depth and time for a child? If not, that has been reported. */
+extern bool is_within_limits(Document *child);
+
+/* The start of UTF-8, in whole characters and at most "size" bytes. */
+extern Slice utf8_prefix(Slice text, size_t size);
+
 extern const Format html_format;
 extern const Format text_format;
 

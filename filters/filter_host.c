@@ -2,14 +2,18 @@
  * filter_host.c
  *		forage-filter: tells what a document is, and extracts its text if the format is ours.
  *
- * Given the names of files, it prints what it would reply for them.
+ * Given the names of files, it prints what it would reply for them, with OCR in the languages of
+ * the variable FORAGE_OCR.
  */
 #include <glib.h>
 #include <stdlib.h>
 
 #include "extraction.h"
 #include "formats.h"
+#include "helper.h"
 #include "host.h"
+#include "language.h"
+#include "ocr.h"
 #include "sandbox.h"
 
 /* Absent when a person runs it, and then every type is ours. */
@@ -52,11 +56,19 @@ put_filetype(const Document *document, const Format *format)
 	field_put(&host_output, "filetype", first);
 }
 
+/* Readers stop before the gatherer would kill them, so that their text so far is kept. */
+static int64_t
+time_allowed(Slice request)
+{
+	return slice_number(field_get(field_has(request, "timeout") ? request : setup, "timeout")) * 4 /
+		   5;
+}
+
 static void
 filter(Slice request, Slice content)
 {
 	Extraction extraction;
-	Document document = extraction_begin(&extraction, content, 0);
+	Document document = extraction_begin(&extraction, content, time_allowed(request));
 
 	document.name = field_get(request, "name");
 	document.type = field_get(request, "type");
@@ -65,7 +77,8 @@ filter(Slice request, Slice content)
 
 	const Format *format = format_of(&document);
 	const char *type = format ? format->media_type : foreign_type_of(&document);
-	bool ours = format != NULL && is_ours(type) && !field_has(request, "head");
+	bool needs_whole = format != NULL && (ocr_is_on() || !ocr_is_needed(format));
+	bool ours = format != NULL && is_ours(type) && !(needs_whole && field_has(request, "head"));
 	size_t begun = host_begin_result(field_get(request, "id"), ours ? "text" : "other");
 
 	field_put(&host_output, "type", slice_of(type));
@@ -73,6 +86,7 @@ filter(Slice request, Slice content)
 	{
 		put_filetype(&document, format);
 		format->extract(&document);
+		language_settle(&extraction);
 		extraction_end(&extraction, &host_output);
 	}
 	document_close(&document);
@@ -124,15 +138,19 @@ main(int argc, char **argv)
 		if ((files[i] = g_mapped_file_new(argv[i], false, &error)) == NULL)
 			host_fail("could not read a file", error->message);
 	sandbox_begin(SANDBOX_FILTERING | SANDBOX_OWN_DATA);
+	helper_prepare(&pdf_helper);
+	helper_prepare(&ocr_helper);
 	formats_load();
 	sandbox_allow_system();
 	sandbox_enter();
+	ocr_use(slice_of(getenv("FORAGE_OCR")));
 	for (int i = 1; i < argc; i++)
 		filter_file(argv[i], files[i]);
 	free(files);
 	if (argc > 1)
 		return 0;
 	setup = host_setup();
+	ocr_use(field_get(setup, "ocr"));
 	host_ready();
 
 	/* Each reply goes out before the next document is touched, so a crash blames the right one. */

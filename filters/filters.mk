@@ -1,12 +1,28 @@
-# The filter host, with every format in this directory. crawler/crawler.mk links and installs it.
+# The filter host, with every format in this directory, and its helpers.
+# crawler/crawler.mk links and installs them.
 
-FILTER_PACKAGES = libxml-2.0 libgsf-1 libzip icu-uc uchardet
-FILTER_PACKAGES += icu-i18n libarchive nettle zlib
-FILTER_SOURCES = crawler/directives.c $(wildcard filters/*.c filters/office/*.c)
+FILTER_PACKAGES = libxml-2.0 libgsf-1 libzip icu-uc uchardet libarchive gmime-3.0 libpff libbfio
+FILTER_PACKAGES += icu-i18n nettle zlib
+FILTER_SOURCES = crawler/directives.c $(wildcard filters/*.c filters/mail/*.c filters/office/*.c)
 FILTER_LIBS := $(shell pkg-config --libs $(FILTER_PACKAGES)) -lmagic -lm
 
-PG_CPPFLAGS += -iquote filters $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(FILTER_PACKAGES)))
-HOSTS += build/forage-filter
+system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(1)))
+FILTER_CPPFLAGS := $(call system_includes,$(FILTER_PACKAGES))
+PG_CPPFLAGS += -iquote filters $(FILTER_CPPFLAGS)
+HOSTS += $(addprefix build/forage-,filter pdf ocr)
 
-build/forage-filter: $(call host_objects,$(basename $(FILTER_SOURCES)))
-build/forage-filter: HOST_LIBS = $(FILTER_LIBS)
+build/forage-filter: $(call host_objects,$(basename $(FILTER_SOURCES)) filters/cld2)
+build/forage-filter: HOST_LIBS = $(FILTER_LIBS) -lcld2
+
+build/forage-pdf: $(call host_objects,filters/helpers/pdf_host filters/helpers/helper_host)
+build/forage-pdf: HOST_LIBS = -lpoppler -lstdc++
+
+build/forage-ocr: $(call host_objects,filters/helpers/ocr_host filters/helpers/helper_host)
+
+# Every byte of text passes through loops that are written for the vectoriser.
+$(addprefix build/hosts/filters/,charset.o extraction.o): CFLAGS += -O3
+
+# poppler and the language detector have only C++ interfaces.
+build/hosts/%.o: %.cc
+	@mkdir -p $(@D)
+	$(CXX) $(CXXFLAGS) -std=gnu++20 -MMD -MP $(WERROR) -Icrawler $(call system_includes,poppler) -c $< -o $@

@@ -5,6 +5,7 @@
 #include "formats.h"
 
 #include <gsf/gsf.h>
+#include <locale.h>
 #include <magic.h>
 
 #include "charset.h"
@@ -14,6 +15,28 @@
 #include "zip_members.h"
 
 #define MAGIC_BYTES 65536
+
+extern const Format tar_format, epub_format, zip_format, seven_zip_format, rar_format, cab_format,
+	gzip_format, bzip2_format, xz_format, zstd_format, msg_format, pst_format, tnef_format,
+	smime_format, png_format, jpeg_format, tiff_format, gif_format, bmp_format, webp_format,
+	pdf_format, mbox_format, mhtml_format, mail_format, xml_format, markdown_format, csv_format,
+	json_format;
+
+static bool
+is_broken_ole(Document *document)
+{
+	return ole_is_compound(document->content) && ole_name(document_ole(document), 0) == NULL;
+}
+
+static void
+report_broken_ole(Document *document)
+{
+	report_damaged(document, "its list of streams cannot be read");
+}
+
+/* The head of a large compound file is also this, and so the whole is asked for. */
+static const Format broken_ole_format = {"application/x-ole-storage", "ole *", is_broken_ole,
+										 report_broken_ole};
 
 /* The first to recognize a document has it. Each needs a row in forage.filters too. */
 static const Format *const formats[] = {
@@ -34,8 +57,39 @@ static const Format *const formats[] = {
 	&odt_format,
 	&rtf_format,
 
-	/* Markup and plain text */
+	/* Others with a signature. A TAR file begins with a name, which could look like one. */
+	&tar_format,
+	&epub_format,
+	&zip_format,
+	&seven_zip_format,
+	&rar_format,
+	&cab_format,
+	&gzip_format,
+	&bzip2_format,
+	&xz_format,
+	&zstd_format,
+	&msg_format,
+	&broken_ole_format,
+	&pst_format,
+	&tnef_format,
+	&smime_format,
+	&png_format,
+	&jpeg_format,
+	&tiff_format,
+	&gif_format,
+	&bmp_format,
+	&webp_format,
+	&pdf_format,
+
+	/* Those that are written in characters */
+	&mbox_format,
+	&mhtml_format,
+	&mail_format,
 	&html_format,
+	&xml_format,
+	&markdown_format,
+	&csv_format,
+	&json_format,
 	&text_format,
 	NULL,
 };
@@ -55,6 +109,9 @@ formats_load(void)
 		host_fail("could not load libmagic's database", magic ? magic_error(magic) : "no memory");
 	g_log_set_default_handler(ignore_log, NULL);
 	gsf_init();
+
+	/* libarchive gives names in the encoding of the locale. */
+	setlocale(LC_CTYPE, "C.UTF-8");
 }
 
 const Format *
@@ -121,15 +178,21 @@ report_unread(Document *document)
 		report_unknown(document, type);
 }
 
+bool
+is_within_limits(Document *child)
+{
+	if (child->depth > MAX_DEPTH)
+		report_limit(child, "%d documents inside one another", MAX_DEPTH);
+	return child->depth <= MAX_DEPTH && !text_is_full(child);
+}
+
 void
 extract_as(Document *child, const Format *format)
 {
-	if (text_is_full(child))
-		return;
 	text_add_line(child, child->name);
-	if (child->depth > MAX_DEPTH)
-		report_limit(child, "%d documents inside one another", MAX_DEPTH);
-	else if (format != NULL || (format = format_of(child)) != NULL)
+	if (!is_within_limits(child))
+		return;
+	if (format != NULL || (format = format_of(child)) != NULL)
 		format->extract(child);
 	else
 		report_unread(child);

@@ -1,342 +1,361 @@
 /*
  * html.c
  *		HTML and XHTML: the text that a reader sees, the title and metadata, and the links.
- *
- * libxml2 parses, as a stream of events. It is given UTF-8, since its own choice of encoding is
- * not that of browsers.
  */
-#include <libxml/HTMLparser.h>
-#include <string.h>
-#include <strings.h>
-
-#include "charset.h"
 #include "directives.h"
 #include "filter.h"
+#include "tokenizer.h"
 
-#define HEAD_BYTES 1024
-#define PRESCAN_BYTES 8192
 #define MAX_LINKS 100000
-
 #define MAX_LINK_TEXT 200
+#define TAG_SLOTS 256
+
+/* What matters about an element. Any other is a block, which begins and ends a line. */
+typedef enum Role
+{
+	ROLE_BLOCK,
+	ROLE_INLINE, /* may begin or end in the middle of a word */
+	ROLE_ANCHOR,
+	ROLE_CODE,	 /* holds neither tags nor words */
+	ROLE_UNSEEN, /* holds tags, but is not shown */
+	ROLE_TITLE,
+	ROLE_DRAWING, /* has titles of its own */
+	ROLE_OTHER,	  /* a block with attributes to read */
+	ROLE_COUNT
+} Role;
 
 typedef struct Page
 {
 	Document *document;
 	Bytes *reply;
-	Bytes *text;
-	Bytes title;
-	int unseen;	   /* depth of elements whose content is not shown */
-	int drawings;  /* depth of SVG, which has titles of its own */
-	bool in_title; /* the page's first */
-	bool in_link;  /* an anchor whose target was given */
-	size_t anchor; /* where its text starts */
-	size_t links;  /* found so far */
+	Slice rest; /* of the markup */
+	Bytes text;
+	Bytes value;			   /* of the attribute last read */
+	bool has_title;			   /* the first counts */
+	int drawings;			   /* depth of SVG */
+	size_t links;			   /* found so far */
+	bool in_link;			   /* an anchor whose target was given */
+	size_t anchor;			   /* where its text starts */
+	bool unclosed[ROLE_COUNT]; /* an end tag was sought in vain, so none is sought again */
 } Page;
 
-/* Adds text, with one space for each run of white space. */
-static void
-add_words(Bytes *out, Slice words)
+/* A name of up to eight letters as a number, in lower case. */
+static inline uint64_t
+key_of(Slice name)
 {
-	char *to = bytes_reserve(out, words.length);
-	bool after_space = out->length == 0 || to[-1] == ' ' || to[-1] == '\n';
+	uint64_t key = 0;
 
-	for (size_t i = 0; i < words.length; i++)
-	{
-		bool is_space = (unsigned char) words.data[i] <= ' ';
+	for (size_t i = 0; i < name.length; i++)
+		key = key << 8 | (unsigned char) name.data[i] | 0x20;
+	return name.length <= sizeof(key) ? key : 0;
+}
 
-		*to = (char) (is_space ? ' ' : words.data[i]);
-		to += !(is_space && after_space);
-		after_space = is_space;
-	}
-	out->length = to - out->data;
+static inline size_t
+slot_of(const uint64_t *keys, uint64_t key)
+{
+	size_t slot = (key * UINT64_C(0x9E3779B97F4A7C15)) >> 56;
+
+	while (keys[slot] != key && keys[slot] != 0)
+		slot = (slot + 1) % TAG_SLOTS;
+	return slot;
+}
+
+static Role
+role_of(Slice name)
+{
+	static const char *const names[ROLE_COUNT] = {
+		[ROLE_INLINE] = "span code em b i strong abbr acronym bdi bdo big cite data dfn font ins "
+						"kbd mark nobr q s samp small strike sub time tt u var wbr ruby rb",
+		[ROLE_ANCHOR] = "a",
+		[ROLE_CODE] = "script style",
+		[ROLE_UNSEEN] = "template del",
+		[ROLE_TITLE] = "title",
+		[ROLE_DRAWING] = "svg",
+		[ROLE_OTHER] = "area base frame html iframe img input link meta"};
+	static uint64_t keys[TAG_SLOTS];
+	static uint8_t roles[TAG_SLOTS];
+	static bool is_filled;
+
+	for (Role role = 0; !is_filled; is_filled = ++role == ROLE_COUNT)
+		for (Slice rest = slice_of(names[role]), word; slice_split(&rest, " ", &word);)
+		{
+			roles[slot_of(keys, key_of(word))] = role;
+			keys[slot_of(keys, key_of(word))] = key_of(word);
+		}
+	return roles[slot_of(keys, key_of(name))];
 }
 
 static void
 break_line(Bytes *text)
 {
-	if (text->length > 0 && text->data[text->length - 1] == ' ')
-		text->length--;
-	if (text->length > 0 && text->data[text->length - 1] != '\n')
-		bytes_add_char(text, '\n');
+	if (text->length == 0 || text->data[text->length - 1] == '\n')
+		return;
+	text->length -= text->data[text->length - 1] == ' ';
+	bytes_add_char(text, '\n');
 }
 
-/* Elements that may begin or end in the middle of a word. */
-static bool
-is_inline(Slice name)
-{
-	return ONE_OF(name, "a", "span", "code", "em", "b", "i", "strong", "abbr", "acronym", "bdi",
-				  "bdo", "big", "cite", "data", "dfn", "font", "ins", "kbd", "mark", "nobr", "q",
-				  "s", "samp", "small", "strike", "sub", "time", "tt", "u", "var", "wbr");
-}
-
-static bool
-is_unseen(Slice name)
-{
-	return ONE_OF(name, "script", "style", "template", "del");
-}
-
+/* It is valid until the next call. */
 static Slice
-attribute(const xmlChar **attributes, const char *name)
+attribute(Page *page, const Token *tag, const char *name)
 {
-	for (; attributes[0] != NULL; attributes += 2)
-		if (strcmp((const char *) attributes[0], name) == 0)
-			return slice_trim(slice_of((const char *) attributes[1]));
-	return (Slice){0};
+	Slice written = markup_attribute(tag, name);
+
+	page->value.length = 0;
+	markup_add_value(&page->value, written);
+	return written.data ? bytes_slice(&page->value) : written;
 }
 
 static bool
-put_link(Page *page, Slice link)
+has_relation(const Token *tag, const char *relation)
 {
-	if (!page->document->want_links || link.length == 0 || link.data[0] == '#')
-		return false;
-	if (++page->links <= MAX_LINKS)
-		field_put(page->reply, "link", link);
-	else if (page->links == MAX_LINKS + 1)
-		field_printf(page->reply, "partial", "it is over the cap of %d links", MAX_LINKS);
-	return page->links <= MAX_LINKS;
+	for (Slice rest = markup_attribute(tag, "rel"), word; slice_split(&rest, " ,\t\r\n", &word);)
+		if (ONE_OF(word, relation))
+			return true;
+	return false;
 }
 
 static void
 end_link(Page *page)
 {
-	if (page->in_link && page->anchor < page->text->length)
-	{
-		Slice words = slice_trim(slice_after(bytes_slice(page->text), page->anchor));
-
-		if (words.length > MAX_LINK_TEXT)
-			for (words.length = MAX_LINK_TEXT; (words.data[words.length] & 0xC0) == 0x80;)
-				words.length--;
-		field_put(page->reply, "link_text", words);
-	}
+	if (page->in_link && page->anchor < page->text.length)
+		field_put(page->reply, "link_text",
+				  utf8_prefix(slice_trim(slice_after(bytes_slice(&page->text), page->anchor)),
+							  MAX_LINK_TEXT));
 	page->in_link = false;
 }
 
-static void
-put_property(Page *page, const char *name, Slice value)
+static bool
+put_link(Page *page, Slice link)
 {
-	size_t begun = field_begin(page->reply, "property");
-
-	field_put(page->reply, "name", slice_of(name));
-	field_put(page->reply, "value", value);
-	field_end(page->reply, begun);
+	end_link(page);
+	if (!page->document->want_links || link.length == 0 || link.data[0] == '#')
+		return false;
+	if (++page->links <= MAX_LINKS)
+		field_put(page->reply, "link", link);
+	else if (page->links == MAX_LINKS + 1)
+		report_limit(page->document, "%d links", MAX_LINKS);
+	return page->links <= MAX_LINKS;
 }
 
 static void
-read_meta(Page *page, const xmlChar **attributes)
+begin_link(Page *page, const Token *tag)
 {
-	Slice name = attribute(attributes, "name");
-	Slice content = attribute(attributes, "content");
-	Slice part;
+	end_link(page);
+	page->in_link = page->document->want_links && !has_relation(tag, "nofollow") &&
+					put_link(page, attribute(page, tag, "href"));
+	page->anchor = page->text.length;
+}
 
-	if (content.length == 0)
-		return;
-	if (ONE_OF(name, "author", "dc.creator"))
-		field_put(page->reply, "author", content);
-	else if (ONE_OF(name, "description"))
-		put_property(page, "description", content);
-	else if (ONE_OF(name, "keywords"))
-		put_property(page, "keywords", content);
-	else if (ONE_OF(name, "robots", "forage") && page->document->want_links)
+/* The content is a delay, and then perhaps "url=" and a target that may be quoted. */
+static void
+read_refresh(Page *page, Slice content)
+{
+	Slice target = {0};
+
+	slice_split(&content, ";,", &target);
+	content = slice_trim(content);
+	if (content.length > 3 && ONE_OF(((Slice){content.data, 3}), "url") &&
+		slice_starts(slice_trim(slice_after(content, 3)), "="))
+		content = slice_trim(slice_after(slice_trim(slice_after(content, 3)), 1));
+	target = content;
+	if (slice_starts(content, "'") || slice_starts(content, "\""))
+	{
+		Slice quoted = slice_after(content, 1);
+
+		target.length = 0;
+		slice_split(&quoted, content.data[0] == '"' ? "\"" : "'", &target);
+	}
+	if (put_link(page, target))
+		field_put(page->reply, "refresh", target);
+}
+
+static void
+read_meta(Page *page, const Token *tag)
+{
+	Document *document = page->document;
+	Slice name = markup_attribute(tag, "name");
+	Slice header = markup_attribute(tag, "http-equiv");
+	Slice content = attribute(page, tag, "content");
+
+	if (name.length == 0)
+		name = markup_attribute(tag, "property");
+	if (ONE_OF(header, "refresh"))
+		read_refresh(page, content);
+	else if (ONE_OF(header, "content-language") || ONE_OF(name, "language", "dc.language"))
+		property_put(document, "language", content);
+	else if (ONE_OF(name, "robots", "forage") && document->want_links)
 		directives_put(page->reply, content);
-	else if (ONE_OF(attribute(attributes, "http-equiv"), "refresh") &&
-			 slice_split(&content, "=", &part))
+	else if (ONE_OF(name, "author", "dc.creator", "dcterms.creator"))
+		property_put(document, "author", content);
+	else if (ONE_OF(name, "created", "date", "dc.date", "dcterms.created",
+					"article:published_time"))
+		property_put_date(document, "created", content);
+	else if (ONE_OF(name, "modified", "changed", "dcterms.modified", "article:modified_time"))
+		property_put_date(document, "modified", content);
+	else if (name.length > 0 &&
+			 !ONE_OF(name, "title", "robots", "forage", "viewport", "generator", "theme-color",
+					 "progid", "originator", "referrer", "csrf-token", "csrf-param", "_csrf"))
 	{
-		content = slice_trim(content);
-		while (slice_split(&content, "'\"", &part))
-			if (put_link(page, part))
-				field_put(page->reply, "refresh", part);
+		char *own = g_strndup(name.data, name.length);
+
+		property_put(document, own, content);
+		g_free(own);
 	}
 }
 
 static void
-read_attributes(Page *page, Slice name, const xmlChar **attributes)
+read_attributes(Page *page, const Token *tag)
 {
-	if (ONE_OF(name, "a", "area"))
-	{
-		const char *relation = attribute(attributes, "rel").data;
+	bool is_site = page->document->want_links;
 
-		if (relation == NULL || strcasestr(relation, "nofollow") == NULL)
-			page->in_link = put_link(page, attribute(attributes, "href")) && ONE_OF(name, "a");
-		page->anchor = page->text->length;
+	if (ONE_OF(tag->name, "meta"))
+		read_meta(page, tag);
+	else if (ONE_OF(tag->name, "img"))
+		markup_add_value(&page->text, markup_attribute(tag, "alt"));
+	else if (ONE_OF(tag->name, "html"))
+		property_put(page->document, "language", attribute(page, tag, "lang"));
+	else if (ONE_OF(tag->name, "input"))
+	{
+		Slice type = markup_attribute(tag, "type");
+
+		if (ONE_OF(type, "password") && page->document->depth == 0)
+			field_put_flag(page->reply, "sign_in");
+		else if (type.length == 0 || ONE_OF(type, "text", "email", "tel", "url", "number", "date"))
+			markup_add_value(&page->text, markup_attribute(tag, "value"));
 	}
-	else if (ONE_OF(name, "link") && ONE_OF(attribute(attributes, "rel"), "canonical"))
-		field_put(page->reply, "canonical", attribute(attributes, "href"));
-	else if (ONE_OF(name, "frame", "iframe"))
-		put_link(page, attribute(attributes, "src"));
-	else if (ONE_OF(name, "img"))
-		add_words(page->text, attribute(attributes, "alt"));
-	else if (ONE_OF(name, "meta"))
-		read_meta(page, attributes);
-	else if (ONE_OF(name, "base"))
-		field_put(page->reply, "link_base", attribute(attributes, "href"));
-	else if (ONE_OF(name, "html"))
-		field_put(page->reply, "language", attribute(attributes, "lang"));
-	else if (ONE_OF(name, "input") && ONE_OF(attribute(attributes, "type"), "password"))
-		field_put_flag(page->reply, "sign_in");
-}
-
-static void
-on_start(void *context, const xmlChar *tag, const xmlChar **attributes)
-{
-	Page *page = ((htmlParserCtxtPtr) context)->_private;
-	Slice name = slice_of((const char *) tag);
-
-	page->unseen += is_unseen(name);
-	page->drawings += slice_is(name, "svg");
-	if (page->unseen > 0)
-		return;
-	if (!is_inline(name))
-		break_line(page->text);
-	if (slice_is(name, "title"))
-		page->in_title = page->drawings == 0 && page->title.length == 0;
-	if (ONE_OF(name, "a", "area", "frame", "iframe", "meta"))
-		end_link(page);
-	if (attributes != NULL)
-		read_attributes(page, name, attributes);
-}
-
-static void
-on_end(void *context, const xmlChar *tag)
-{
-	Page *page = ((htmlParserCtxtPtr) context)->_private;
-	Slice name = slice_of((const char *) tag);
-
-	if (page->unseen == 0 && !is_inline(name))
-		break_line(page->text);
-	if (slice_is(name, "a"))
-		end_link(page);
-	page->unseen -= page->unseen > 0 && is_unseen(name);
-	page->drawings -= page->drawings > 0 && slice_is(name, "svg");
-	if (slice_is(name, "title"))
-		page->in_title = false;
-}
-
-static void
-on_text(void *context, const xmlChar *text, int length)
-{
-	Page *page = ((htmlParserCtxtPtr) context)->_private;
-
-	if (page->unseen == 0)
-		add_words(page->in_title ? &page->title : page->text, (Slice){(const char *) text, length});
-}
-
-/* The label that follows a word such as "charset=" in one tag. */
-static Slice
-label_after(const char *tag, const char *word)
-{
-	const char *found = strcasestr(tag, word);
-
-	if (found == NULL)
-		return (Slice){0};
-	found += strlen(word);
-	found += strspn(found, " \t\r\n");
-	if (*found != '=')
-		return (Slice){0};
-	found += strspn(found, "= \t\r\n\"'");
-	return (Slice){found, strcspn(found, " \t\r\n\"';/?")};
-}
-
-/* Finds the charset that a meta tag or else an XML declaration names. Writes on "head". */
-static Slice
-embedded_charset(char *head)
-{
-	Slice label = {0};
-
-	for (char *tag = strchr(head, '<'); tag != NULL;)
+	else if (is_site && ONE_OF(tag->name, "area"))
 	{
-		char *end = strstr(tag, strncmp(tag, "<!--", 4) == 0 ? "-->" : ">");
+		begin_link(page, tag);
+		page->in_link = false;
+	}
+	else if (is_site && ONE_OF(tag->name, "frame", "iframe"))
+		put_link(page, attribute(page, tag, "src"));
+	else if (is_site && ONE_OF(tag->name, "base"))
+		field_put(page->reply, "link_base", attribute(page, tag, "href"));
+	else if (is_site && ONE_OF(tag->name, "link") && has_relation(tag, "canonical"))
+		field_put(page->reply, "canonical", attribute(page, tag, "href"));
+}
 
-		if (end == NULL)
+/* Takes all up to an element's end tag. Without one it takes nothing, so no page is lost. */
+static Slice
+take_content(Page *page, const Token *tag, Role role)
+{
+	Slice content = {page->rest.data, 0};
+
+	if (tag->is_empty || page->unclosed[role])
+		return content;
+
+	const char *end = markup_find_end(page->rest, tag->name);
+
+	page->unclosed[role] = end == NULL;
+	content.length = end ? end - content.data : 0;
+	page->rest = slice_after(page->rest, content.length);
+	return content;
+}
+
+/* Those of the same name that it holds have their own end tags. */
+static void
+skip_unseen(Page *page, const Token *tag)
+{
+	Token token;
+
+	for (size_t open = 1; open > 0; open--)
+	{
+		Slice content = take_content(page, tag, ROLE_UNSEEN);
+
+		while (markup_next(&content, &token))
+			open += token.kind == TOKEN_START && !token.is_empty &&
+					key_of(token.name) == key_of(tag->name);
+		if (tag->is_empty || page->unclosed[ROLE_UNSEEN])
 			break;
-		*end = '\0';
-		if (strncasecmp(tag, "<meta", 5) == 0 && label_after(tag, "charset").length > 0)
-			return label_after(tag, "charset");
-		if (strncmp(tag, "<?xml", 5) == 0)
-			label = label_after(tag, "encoding");
-		tag = strchr(end + 1, '<');
+		markup_next(&page->rest, &token);
 	}
-	return label;
 }
 
-/* Copies the start of a document's ASCII, which reads alike in every encoding. */
-static char *
-copy_head(Slice content, char *head, size_t size)
+static void
+read_title(Page *page, const Token *tag)
 {
-	size_t length = 0;
+	if (page->has_title || page->drawings > 0)
+		return;
+	page->value.length = 0;
+	markup_add_text(&page->value, take_content(page, tag, ROLE_TITLE), NULL);
+	page->has_title = page->value.length > 0;
+	property_put(page->document, "title", bytes_slice(&page->value));
+}
 
-	for (size_t i = 0; i < content.length && i < size - 1; i++)
-		if ((signed char) content.data[i] > 0)
-			head[length++] = content.data[i];
-	head[length] = '\0';
-	return head;
+static void
+read_tag(Page *page, const Token *tag)
+{
+	Role role = role_of(tag->name);
+
+	if (role == ROLE_BLOCK || role >= ROLE_TITLE)
+		break_line(&page->text);
+	if (tag->kind == TOKEN_END)
+	{
+		if (role == ROLE_ANCHOR)
+			end_link(page);
+		page->drawings -= role == ROLE_DRAWING && page->drawings > 0;
+	}
+	else if (role == ROLE_ANCHOR)
+		begin_link(page, tag);
+	else if (role == ROLE_CODE)
+	{
+		/* A script that was cut short is still no text. */
+		take_content(page, tag, role);
+		page->rest.length = page->unclosed[role] ? 0 : page->rest.length;
+	}
+	else if (role == ROLE_UNSEEN)
+		skip_unseen(page, tag);
+	else if (role == ROLE_TITLE)
+		read_title(page, tag);
+	else if (role == ROLE_DRAWING)
+		page->drawings += !tag->is_empty;
+	else if (role == ROLE_OTHER)
+	{
+		read_attributes(page, tag);
+		break_line(&page->text);
+	}
+}
+
+static void
+extract_html(Document *document)
+{
+	Bytes buffer = {0};
+	Page page = {.document = document,
+				 .reply = &document->extraction->fields,
+				 .rest = markup_decode(document->content, document->charset, &buffer)};
+	Token token;
+
+	bytes_reserve(&page.text, page.rest.length);
+	while (markup_next(&page.rest, &token))
+		if (token.kind == TOKEN_TEXT || token.kind == TOKEN_CDATA)
+			markup_add_text(&page.text, token.text, NULL);
+		else if (token.kind == TOKEN_START || token.kind == TOKEN_END)
+			read_tag(&page, &token);
+	end_link(&page);
+	text_add(document, bytes_slice(&page.text));
+	bytes_free(&page.text);
+	bytes_free(&page.value);
+	bytes_free(&buffer);
 }
 
 static bool
 recognize_html(Document *document)
 {
-	char head[HEAD_BYTES];
+	char first[16];
 
 	if (!text_format.recognize(document))
 		return false;
 	if (ONE_OF(document->type, "text/html", "application/xhtml+xml") ||
 		ONE_OF(document->extension, "html", "htm", "xhtml", "shtml"))
 		return true;
+	if (!markup_first_tag(document->content, first, sizeof(first)))
+		return false;
 
-	const char *start = copy_head(document->content, head, sizeof(head));
-
-	start += strspn(start, " \t\r\n");
-	return (start[0] == '<' && (start[1] == '!' || start[1] == '?') &&
-			(strcasestr(start, "<!doctype html") || strcasestr(start, "<html"))) ||
-		   strncasecmp(start, "<html", 5) == 0 || strncasecmp(start, "<head>", 6) == 0;
-}
-
-/* Word writes "<![if ...]>", which browsers skip and libxml2 takes for text. It does skip "<?". */
-static void
-hide_conditionals(Bytes *markup)
-{
-	const char *end = bytes_string(markup) + markup->length;
-
-	for (char *c = markup->data; (c = memchr(c, '[', end - c)) != NULL; c++)
-		if (c - markup->data >= 2 && c[-2] == '<' && c[-1] == '!' &&
-			(strncmp(c, "[if", 3) == 0 || strncmp(c, "[endif", 6) == 0))
-		{
-			c[-1] = '?';
-			c[0] = 'x';
-		}
-}
-
-static void
-extract_html(Document *document)
-{
-	Bytes *reply = &document->extraction->fields;
-	Bytes text = {0};
-	Page page = {.document = document, .reply = reply, .text = &text};
-	htmlParserCtxtPtr parser = htmlNewParserCtxt();
-	char head[PRESCAN_BYTES];
-	Bytes markup = {0};
-
-	if (parser == NULL)
-		pipe_out_of_memory();
-	charset_decode(document->content, document->charset,
-				   embedded_charset(copy_head(document->content, head, sizeof(head))), &markup);
-	hide_conditionals(&markup);
-	*parser->sax = (xmlSAXHandler){.startElement = on_start,
-								   .endElement = on_end,
-								   .characters = on_text,
-								   .ignorableWhitespace = on_text};
-	parser->_private = &page;
-	if (markup.length > 0)
-		htmlCtxtReadMemory(parser, markup.data, (int) markup.length, NULL, "UTF-8",
-						   HTML_PARSE_RECOVER | HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING |
-							   HTML_PARSE_NONET | HTML_PARSE_IGNORE_ENC | XML_PARSE_HUGE);
-	if (parser->disableSAX)
-		field_put(reply, "partial", slice_of("the HTML parser gave up before the end"));
-	property_put(document, "title", bytes_slice(&page.title));
-	text_add(document, bytes_slice(&text));
-	bytes_free(&text);
-	htmlFreeParserCtxt(parser);
-	bytes_free(&page.title);
-	bytes_free(&markup);
+	/* Reports are often exported as a bare table, and named as a spreadsheet. */
+	return ONE_OF(slice_of(first), "html", "head", "meta") ||
+		   (ONE_OF(slice_of(first), "body", "table", "div", "p", "style", "h1", "title") &&
+			!ONE_OF(document->extension, "xml", "md", "markdown", "txt"));
 }
 
 const Format html_format = {"text/html", "html", recognize_html, extract_html};

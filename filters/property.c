@@ -14,14 +14,13 @@
 #define FIRST_TIME INT64_C(-2208988800) /* 1900 */
 #define LAST_TIME INT64_C(253402300799) /* 9999 */
 
-static Slice
-shorten(Slice value)
+Slice
+utf8_prefix(Slice text, size_t size)
 {
-	if (value.length > MAX_VALUE_BYTES)
-		for (value.length = MAX_VALUE_BYTES;
-			 value.length > 0 && (value.data[value.length] & 0xC0) == 0x80;)
-			value.length--;
-	return value;
+	if (text.length > size)
+		for (text.length = size; text.length > 0 && (text.data[text.length] & 0xC0) == 0x80;)
+			text.length--;
+	return text;
 }
 
 static void
@@ -36,8 +35,8 @@ put_typed(Document *document, const char *name, Slice value, const char *type)
 	char *valid = g_utf8_make_valid(name, -1);
 	char *lower = g_utf8_strdown(valid, -1);
 
-	field_put(&extraction->fields, "name", shorten(slice_of(lower)));
-	field_put(&extraction->fields, "value", shorten(value));
+	field_put(&extraction->fields, "name", utf8_prefix(slice_of(lower), MAX_VALUE_BYTES));
+	field_put(&extraction->fields, "value", utf8_prefix(value, MAX_VALUE_BYTES));
 	field_put(&extraction->fields, "type", slice_of(type));
 	field_end(&extraction->fields, begun);
 	g_free(lower);
@@ -65,7 +64,7 @@ property_put(Document *document, const char *name, Slice value)
 	else if (single == NULL)
 		put_typed(document, name, value, NULL);
 	else if (single->length == 0)
-		bytes_add(single, shorten(value));
+		bytes_add(single, utf8_prefix(value, MAX_VALUE_BYTES));
 }
 
 void

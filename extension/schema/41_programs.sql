@@ -45,17 +45,23 @@ COMMENT ON COLUMN forage.filters.extensions IS
     'Files with these are of this type, unless their content is that of a more particular one';
 COMMENT ON COLUMN forage.filters.version IS 'Change it to have the next crawl read such documents again';
 
-INSERT INTO forage.filters VALUES
-    ('text/html',  'forage-filter', true),
-    ('text/plain', 'forage-filter', true);
-
 INSERT INTO forage.filters
 SELECT unnest(ARRAY[
+    'application/epub+zip',
+    'application/gzip',
+    'application/json',
+    'application/mbox',
     'application/msword',
+    'application/pdf',
+    'application/pkcs7-mime',
     'application/rtf',
+    'application/vnd.ms-cab-compressed',
     'application/vnd.ms-excel',
     'application/vnd.ms-excel.sheet.binary.macroenabled.12',
+    'application/vnd.ms-outlook',
+    'application/vnd.ms-outlook-pst',
     'application/vnd.ms-powerpoint',
+    'application/vnd.ms-tnef',
     'application/vnd.ms-wordml',
     'application/vnd.oasis.opendocument.graphics',
     'application/vnd.oasis.opendocument.presentation',
@@ -64,8 +70,29 @@ SELECT unnest(ARRAY[
     'application/vnd.openxmlformats-officedocument.presentationml.presentation',
     'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
     'application/vnd.openxmlformats-officedocument.wordprocessingml.document',
+    'application/x-7z-compressed',
+    'application/x-bzip2',
     'application/x-office-damaged',
-    'application/x-ooxml-encrypted'
+    'application/x-ole-storage',
+    'application/x-ooxml-encrypted',
+    'application/x-rar',
+    'application/x-tar',
+    'application/x-xz',
+    'application/xml',
+    'application/zip',
+    'application/zstd',
+    'image/bmp',
+    'image/gif',
+    'image/jpeg',
+    'image/png',
+    'image/tiff',
+    'image/webp',
+    'message/rfc822',
+    'multipart/related',
+    'text/csv',
+    'text/html',
+    'text/markdown',
+    'text/plain'
 ]), 'forage-filter', true;
 
 SELECT pg_catalog.pg_extension_config_dump('forage.protocol_handlers', 'WHERE NOT built_in');

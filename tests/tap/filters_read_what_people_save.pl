@@ -63,7 +63,7 @@ crawl($node, 'files');
 my $items = items($node, "file://$top/files/");
 is($items->{$_}, $expected{$_}, $_) for sort keys %expected;
 is(items($node, "file://$top/files/", "concat_ws(',', title, author, language, filetype, properties->>'keywords')")
-	  ->{'page.html'}, 'The title,The author,en-GB,html,k', 'properties of a page');
+	  ->{'page.html'}, 'The title,The author,en,html,k', 'properties of a page');
 
 my $port = PostgreSQL::Test::Cluster::get_free_port();
 write_files("$top/site",
