@@ -37,7 +37,8 @@ sub new
 	Bench::Client->postgres->sql("CREATE DATABASE $database");
 
 	my $self = bless { session => session(), caller => session() }, $package;
-	$self->sql('CREATE EXTENSION forage', 'CHECKPOINT');
+	$self->sql('CREATE EXTENSION forage', $ENV{CRAWLER} ? "UPDATE forage.crawler_settings SET $ENV{CRAWLER}" : (),
+		'CHECKPOINT');
 	return $self->with_source('timed', $address, %columns);
 }
 
@@ -64,7 +65,7 @@ sub begin_crawl
 {
 	my ($self, $kind) = @_;
 
-	$self->{start} = time;
+	@$self{qw(start was_held_back)} = (time, 0);
 	$self->{caller}->sql(delete $self->{insert} // ());
 	$self->{caller}->send_command('sql', "CALL forage.crawl('$self->{name}', kind => '@{[ $kind // 'incremental' ]}')");
 }
@@ -74,7 +75,12 @@ sub is_crawling
 {
 	my ($self, $seconds) = @_;
 
-	return !IO::Select->new($self->{caller}{replies})->can_read($seconds // 0);
+	return 0 if IO::Select->new($self->{caller}{replies})->can_read($seconds // 0);
+
+	# Such a crawl's time says little.
+	my ($state) = $self->sql(q{SELECT state || ': ' || reason FROM forage.gatherers WHERE state <> 'running'});
+	print "The crawler was $state\n" if $state && !$self->{was_held_back}++;
+	return 1;
 }
 
 # Returns the seconds since the crawl began.
@@ -82,6 +88,7 @@ sub end_crawl
 {
 	my ($self) = @_;
 
+	1 while $self->is_crawling(1);
 	$self->{caller}->read_reply;
 	return time - $self->{start};
 }
