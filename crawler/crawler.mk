@@ -17,9 +17,14 @@ build/forage-confine: $(call host_objects,crawler/confine crawler/command)
 build/forage-file: $(call host_objects,$(addprefix crawler/protocols/,file file_walk file_watch posix_acl percent))
 build/forage-file: HOST_LIBS = -lacl
 
-build/forage-http: $(call host_objects,crawler/directives \
-	$(addprefix crawler/protocols/,http http_transfer web_url robots percent))
-build/forage-http: HOST_LIBS = -lcurl
+# For any handler that speaks HTTP.
+HTTP_CLIENT = $(basename $(wildcard crawler/protocols/http_*.c)) \
+	$(addprefix crawler/protocols/,named percent web_url)
+HTTP_LIBS = -lcurl -lxml2 -lgssapi_krb5 -lkrb5
+
+build/forage-http: $(call host_objects,crawler/directives $(HTTP_CLIENT) \
+	$(addprefix crawler/protocols/,http robots web_bounds web_page web_site web_sitemap web_witness))
+build/forage-http: HOST_LIBS = $(HTTP_LIBS) -lz
 
 include filters/filters.mk
 
@@ -42,5 +47,7 @@ uninstall-hosts:
 -include $(wildcard build/hosts/*/*.d build/hosts/*/*/*.d)
 
 # The parsers, for unit tests and fuzzing.
-TESTED_SOURCES += crawler/pipe.c $(addprefix crawler/protocols/,percent.c robots.c)
 TESTED_SOURCES += crawler/gatherer/backoff.c crawler/gatherer/machine.c
+TESTED_SOURCES += crawler/pipe.c $(addprefix crawler/protocols/,percent.c robots.c \
+	http_form.c http_scope.c web_sitemap.c web_url.c)
+TEST_LIBS += -lcurl -lxml2 -lz

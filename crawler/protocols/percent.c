@@ -10,7 +10,8 @@
 static bool
 is_unreserved(unsigned char c)
 {
-	return isalnum(c) || c == '-' || c == '.' || c == '_' || c == '~';
+	return (unsigned) ((c | 0x20) - 'a') < 26 || (unsigned) (c - '0') < 10 || c == '-' ||
+		   c == '.' || c == '_' || c == '~';
 }
 
 /* Adds a byte, as an escape unless it is unreserved or one of "literal". */
@@ -50,6 +51,13 @@ percent_encode(Bytes *out, Slice path)
 }
 
 void
+percent_encode_all(Bytes *out, Slice text)
+{
+	for (size_t i = 0; i < text.length; i++)
+		add_byte(out, text.data[i], "");
+}
+
+void
 percent_decode(Bytes *out, Slice text)
 {
 	for (size_t i = 0; i < text.length; i++)
@@ -65,7 +73,12 @@ percent_decode(Bytes *out, Slice text)
 void
 percent_normalize(Bytes *out, Slice text)
 {
-	for (size_t i = 0; i < text.length; i++)
+	size_t plain = 0;
+
+	while (plain < text.length && (is_unreserved(text.data[plain]) || text.data[plain] == '/'))
+		plain++;
+	bytes_add(out, (Slice){text.data, plain});
+	for (size_t i = plain; i < text.length; i++)
 	{
 		int escaped = escape_at(text, i);
 

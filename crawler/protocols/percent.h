@@ -10,6 +10,9 @@
 /* Encodes the bytes of a path. Slashes stay. */
 extern void percent_encode(Bytes *out, Slice path);
 
+/* Encodes all but letters, digits and "-._~". */
+extern void percent_encode_all(Bytes *out, Slice text);
+
 /* A percent sign that begins no escape stands for itself. */
 extern void percent_decode(Bytes *out, Slice text);
 

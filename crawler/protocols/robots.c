@@ -8,6 +8,7 @@
 #include "robots.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "percent.h"
@@ -42,10 +43,29 @@ add_rule(Bytes *rules, bool allow, Slice pattern)
 	field_end(rules, begun);
 }
 
-void
-robots_parse(Slice text, Bytes *rules)
+/* Of a number of seconds, which may have a fraction. */
+static int64_t
+milliseconds(Slice seconds)
 {
-	Bytes general = {0};
+	char *text = slice_copy(seconds);
+	double value = strtod(text, NULL);
+
+	free(text);
+	return value > 0 ? (int64_t) (1000 * (value < INT32_MAX ? value : INT32_MAX)) : 0;
+}
+
+void
+robots_free(Robots *robots)
+{
+	bytes_free(&robots->rules);
+	bytes_free(&robots->sitemaps);
+	robots->delay = 0;
+}
+
+void
+robots_parse(Slice text, Robots *robots)
+{
+	Robots general = {0};
 	bool named = false; /* some group names us */
 	bool for_us = false;
 	bool for_all = false;
@@ -73,12 +93,19 @@ robots_parse(Slice text, Bytes *rules)
 		{
 			in_rules = true;
 			if (for_us || for_all)
-				add_rule(for_us ? rules : &general, is_word(key, "allow"), value);
+				add_rule(&(for_us ? robots : &general)->rules, is_word(key, "allow"), value);
 		}
+		else if (is_word(key, "crawl-delay") && (for_us || for_all))
+			(for_us ? robots : &general)->delay = milliseconds(value);
+		else if (is_word(key, "sitemap") && value.length > 0)
+			field_put(&robots->sitemaps, "sitemap", value);
 	}
 	if (!named)
-		bytes_add(rules, bytes_slice(&general));
-	bytes_free(&general);
+	{
+		bytes_add(&robots->rules, bytes_slice(&general.rules));
+		robots->delay = general.delay;
+	}
+	robots_free(&general);
 }
 
 /* Taking each piece between stars at its first occurrence needs no backtracking. */
@@ -121,8 +148,9 @@ escape_wildcards(Bytes *out, Slice target)
 }
 
 bool
-robots_allow(Slice rules, Slice target)
+robots_allow(const Robots *robots, Slice target)
 {
+	Slice rules = bytes_slice(&robots->rules);
 	Bytes escaped = {0};
 	size_t longest = 0;
 	bool allowed = true;

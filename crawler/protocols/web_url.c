@@ -36,15 +36,15 @@ is_incidental(Slice parameter)
 }
 
 static void
-add_target(Bytes *out, const char *path, const char *query)
+add_target(Bytes *out, const char *path, const char *query, bool verbatim)
 {
-	const char *session = strcasestr(path, ";jsessionid=");
+	const char *session = verbatim ? NULL : strcasestr(path, ";jsessionid=");
 	char separator = '?';
 	Slice parameter;
 
 	bytes_add(out, (Slice){path, session ? (size_t) (session - path) : strlen(path)});
 	for (Slice rest = slice_of(query); slice_split(&rest, "&", &parameter);)
-		if (!is_incidental(parameter))
+		if (verbatim || !is_incidental(parameter))
 		{
 			bytes_add_char(out, separator);
 			bytes_add(out, parameter);
@@ -53,7 +53,7 @@ add_target(Bytes *out, const char *path, const char *query)
 }
 
 static bool
-add_canonical(Bytes *out, CURLU *url)
+add_canonical(Bytes *out, CURLU *url, bool verbatim)
 {
 	enum
 	{
@@ -82,7 +82,7 @@ add_canonical(Bytes *out, CURLU *url)
 					 parts[PORT] ? parts[PORT] : "");
 		for (size_t i = 0; i < out->length; i++)
 			out->data[i] = (char) tolower((unsigned char) out->data[i]);
-		add_target(out, parts[PATH], parts[QUERY]);
+		add_target(out, parts[PATH], parts[QUERY], verbatim);
 	}
 	for (int i = 0; i < PARTS; i++)
 		curl_free(parts[i]);
@@ -108,8 +108,8 @@ clean_reference(Bytes *out, Slice reference)
 	}
 }
 
-bool
-url_resolve(Slice base, Slice reference, Bytes *out)
+static bool
+resolve(Slice base, Slice reference, Bytes *out, bool verbatim)
 {
 	CURLU *url = curl_url();
 	Bytes text = {0};
@@ -128,26 +128,104 @@ url_resolve(Slice base, Slice reference, Bytes *out)
 	if (valid && text.length > 0)
 		valid = curl_url_set(url, CURLUPART_URL, text.data, 0) == CURLUE_OK;
 	out->length = 0;
-	valid = valid && add_canonical(out, url);
+	valid = valid && add_canonical(out, url, verbatim);
 	curl_url_cleanup(url);
 	bytes_free(&text);
 	return valid;
 }
 
-static Slice
-authority_of(Slice url)
+bool
+url_resolve(Slice base, Slice reference, Bytes *out)
 {
-	Slice part = {0};
+	return resolve(base, reference, out, false);
+}
 
-	for (int i = 0; i < 3; i++)
-		slice_split(&url, "/", &part);
-	return part;
+bool
+url_resolve_verbatim(Slice base, Slice reference, Bytes *out)
+{
+	return resolve(base, reference, out, true);
+}
+
+static Slice
+before(Slice text, char separator)
+{
+	const char *found = text.length > 0 ? memchr(text.data, separator, text.length) : NULL;
+
+	return found != NULL ? (Slice){text.data, found - text.data} : text;
+}
+
+Slice
+url_without_query(Slice url)
+{
+	return before(url, '?');
+}
+
+/* A path that has nothing for a parser to do: no dot segment, parameter or stray character. */
+static bool
+is_plain(Slice path)
+{
+	char previous = '/';
+
+	for (size_t i = 0; i < path.length; previous = path.data[i++])
+	{
+		char c = path.data[i];
+
+		if ((unsigned char) c <= ' ' || c == '?' || c == ';' || c == '\\' ||
+			(previous == '/' && (c == '.' || c == '/')) ||
+			(c == '%' && slice_starts(slice_after(path, i), "%2") && i + 2 < path.length &&
+			 (path.data[i + 2] | 0x20) == 'e'))
+			return false;
+	}
+	return true;
+}
+
+/* Most links are plain paths, which are joined here ten times as fast as libcurl would. */
+bool
+url_follow(Slice page, Slice link, Bytes *out)
+{
+	Slice origin = url_origin(page);
+	Slice path = before(link, '#');
+	Slice folder = url_without_query(page);
+	int climbs = 0;
+
+	if (path.length > origin.length && path.data[origin.length] == '/' &&
+		memcmp(path.data, origin.data, origin.length) == 0)
+		path = slice_after(path, origin.length);
+	if (slice_starts(path, "/"))
+	{
+		folder.length = origin.length + 1;
+		path = slice_after(path, 1);
+	}
+	else if (path.length == 0 || before(path, ':').length < before(path, '/').length)
+		return url_resolve(page, link, out);
+	else
+		for (; slice_starts(path, "../"); path = slice_after(path, 3))
+			climbs++;
+	if (!is_plain(path) ||
+		memmem(folder.data + origin.length, folder.length - origin.length, "//", 2))
+		return url_resolve(page, link, out);
+
+	for (int i = 0; i <= climbs && folder.length > origin.length + 1; i++)
+		for (folder.length -= i > 0; folder.data[folder.length - 1] != '/';)
+			folder.length--;
+	out->length = 0;
+	bytes_add(out, folder);
+	percent_normalize(out, path);
+	return true;
+}
+
+Slice
+url_authority(Slice url)
+{
+	size_t start = before(url, ':').length + strlen("://");
+
+	return before(slice_after(url, start < url.length ? start : url.length), '/');
 }
 
 Slice
 url_origin(Slice url)
 {
-	Slice authority = authority_of(url);
+	Slice authority = url_authority(url);
 
 	return (Slice){url.data, authority.data + authority.length - url.data};
 }
@@ -155,7 +233,7 @@ url_origin(Slice url)
 Slice
 url_host(Slice url)
 {
-	Slice host = authority_of(url);
+	Slice host = url_authority(url);
 	const char *colon = memrchr(host.data, ':', host.length);
 
 	if (colon != NULL && host.data[host.length - 1] != ']')
@@ -166,7 +244,7 @@ url_host(Slice url)
 int
 url_port(Slice url)
 {
-	Slice port = slice_after(authority_of(url), url_host(url).length);
+	Slice port = slice_after(url_authority(url), url_host(url).length);
 
 	if (port.length > 0)
 		return (int) slice_number(slice_after(port, 1));
@@ -180,18 +258,9 @@ url_target(Slice url)
 }
 
 static Slice
-without_query(Slice text)
-{
-	Slice part = text;
-
-	slice_split(&text, "?", &part);
-	return part;
-}
-
-static Slice
 last_segment(Slice url)
 {
-	Slice rest = without_query(url_target(url));
+	Slice rest = url_without_query(url_target(url));
 	Slice last = {0};
 	Slice segment;
 
@@ -217,6 +286,9 @@ climbs(Slice path)
 	bool found = false;
 	Slice segment;
 
+	if (memchr(path.data, '%', path.length) == NULL &&
+		memmem(path.data, path.length, "..", 2) == NULL)
+		return false;
 	percent_decode(&decoded, path);
 	for (Slice rest = bytes_slice(&decoded); !found && slice_split(&rest, "/\\;", &segment);)
 		found = slice_is(segment, "..");
@@ -227,15 +299,15 @@ climbs(Slice path)
 bool
 url_is_under(Slice url, Slice start)
 {
-	Slice folder = without_query(start);
-	Slice path = without_query(url);
+	Slice folder = url_without_query(start);
+	Slice path = url_without_query(url);
 	const char *slash = memrchr(folder.data, '/', folder.length);
 	Slice last = slice_after(folder, slash + 1 - folder.data);
 
 	/* "/docs/index.html" stands for its folder, but "/docs" and "/docs/1.x" are folders. */
 	if (slice_among(slice_extension(last),
 					NAMES("html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "cgi",
-						  "cfm", "pl", "do", "action")))
+						  "cfm", "pl", "do", "action", "xml", "gz")))
 		folder.length -= last.length;
 	return path.length >= folder.length && memcmp(path.data, folder.data, folder.length) == 0 &&
 		   (path.length == folder.length || folder.data[folder.length - 1] == '/' ||
@@ -267,23 +339,52 @@ repeats_itself(Slice path)
 static bool
 is_action(Slice url)
 {
-	static const char *const pages[] = {
-		"logout",	  "logoff",		 "signout",		  "sign_out",			"sign-out", "log-out",
-		"logout.php", "logout.aspx", "logout.action", "Special:UserLogout", NULL};
+	static const char *const pages[] = {"logout",
+										"logoff",
+										"signout",
+										"sign_out",
+										"sign-out",
+										"log-out",
+										"logout.php",
+										"logout.aspx",
+										"logout.action",
+										"signout.aspx",
+										"Special:UserLogout",
+										"Special%3AUserLogout",
+										"editpage.action",
+										"diffpages.action",
+										"diffpagesbyversion.action",
+										"viewpreviousversions.action",
+										NULL};
 	static const char *const verbs[] = {"do", "action", NULL};
-	static const char *const actions[] = {"edit",	"history", "revisions", "diff", "delete",
-										  "logout", "login",   "register",	NULL};
+	static const char *const actions[] = {"edit",	 "history",	  "revisions", "diff",	"delete",
+										  "revert",	 "purge",	  "logout",	   "login", "register",
+										  "profile", "resendpwd", "subscribe", "admin", NULL};
 	static const char *const versions[] = {"diff", "oldid", "veaction", "logout", NULL};
-	Slice query = slice_after(url, without_query(url).length);
+	Slice query = slice_after(url, url_without_query(url).length);
 	Slice value;
 	Slice name;
 
 	while (slice_split(&query, "?&", &value))
 		if (slice_split(&value, "=", &name) &&
 			(slice_among(name, versions) ||
-			 (slice_among(name, verbs) && slice_among(value, actions))))
+			 (slice_among(name, verbs) && slice_among(value, actions)) ||
+			 (slice_is(name, "title") && slice_among(value, pages))))
 			return true;
 	return slice_among(last_segment(url), pages);
+}
+
+bool
+url_signs_in(Slice url)
+{
+	Slice word;
+
+	while (slice_split(&url, "/.?&=:;", &word))
+		if (slice_among(word, NAMES("login", "logon", "log-in", "signin", "sign-in", "sign_in",
+									"wp-login", "UserLogin", "auth", "authorize", "oauth", "oauth2",
+									"sso", "saml", "adfs")))
+			return true;
+	return false;
 }
 
 const char *
@@ -291,7 +392,7 @@ url_objection(Slice url)
 {
 	if (url.length > MAX_URL_LENGTH)
 		return "the URL is longer than the cap of 4096 bytes";
-	if (repeats_itself(without_query(url_target(url))))
+	if (repeats_itself(url_without_query(url_target(url))))
 		return "the path is over the cap on repeats of one segment";
 	if (is_action(url))
 		return "it signs in or out, edits a page or shows its history";

@@ -13,17 +13,28 @@
  */
 extern bool url_resolve(Slice base, Slice reference, Bytes *out);
 
-/* Parts of a canonical URL: scheme, host and port; the host alone; the port; all the rest. */
+/* The same, for a base that is canonical. */
+extern bool url_follow(Slice page, Slice link, Bytes *out);
+
+/* Like url_resolve(), but session ids stay. */
+extern bool url_resolve_verbatim(Slice base, Slice reference, Bytes *out);
+
+/* Parts of a canonical URL: scheme, host and port; host and port; each alone; all the rest. */
 extern Slice url_origin(Slice url);
+extern Slice url_authority(Slice url);
 extern Slice url_host(Slice url);
 extern int url_port(Slice url);
 extern Slice url_target(Slice url);
+extern Slice url_without_query(Slice url);
 
 /* Adds the decoded last segment of the path, or failing that the host. */
 extern void url_add_name(Bytes *out, Slice url);
 
 /* Is it in or below a start address, or the folder of one that names a page? */
 extern bool url_is_under(Slice url, Slice start);
+
+/* Is it named like a place to sign in? */
+extern bool url_signs_in(Slice url);
 
 /* Why it should not be fetched, or NULL. */
 extern const char *url_objection(Slice url);

@@ -57,18 +57,18 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	Slice text = {(const char *) data, size};
 	Slice line = {0};
 	Bytes target = {0};
-	Bytes rules = {0};
+	Robots robots = {0};
 
 	slice_split(&text, "\n", &line);
 	percent_normalize(&target, line);
-	robots_parse(text, &rules);
+	robots_parse(text, &robots);
 
-	bool allowed = robots_allow(bytes_slice(&rules), bytes_slice(&target));
+	bool allowed = robots_allow(&robots, bytes_slice(&target));
 
 	if (strpbrk(bytes_string(&target), "*$") == NULL &&
-		allowed != model_allows(bytes_slice(&rules), target.data))
+		allowed != model_allows(bytes_slice(&robots.rules), target.data))
 		abort();
 	bytes_free(&target);
-	bytes_free(&rules);
+	robots_free(&robots);
 	return 0;
 }

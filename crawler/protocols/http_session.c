@@ -1,0 +1,289 @@
+/*
+ * http_session.c
+ *		Sessions: who asks an origin, and whether it is worth asking just now.
+ */
+#include "http_session.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "named.h"
+#include "sandbox.h"
+#include "web_url.h"
+
+/* After this many misses or refusals in a row, a session stops asking. */
+#define MAX_IN_A_ROW 8
+
+/* A silent server is then left alone for this many times as long as the last miss took. */
+#define REST_FACTOR 4
+
+static Slice setup;
+static void *trusted;
+static void *sessions;
+static Bytes trusted_ports;
+
+void
+line_add(Line *line, Transfer *transfer)
+{
+	if (line->first == NULL)
+		line->first = line->last = transfer;
+	else if (transfer->is_urgent)
+	{
+		transfer->next = line->first;
+		line->first = transfer;
+	}
+	else
+		line->last = line->last->next = transfer;
+}
+
+Transfer *
+line_take(Line *line)
+{
+	Transfer *transfer = line->first;
+
+	if (transfer != NULL)
+	{
+		line->first = transfer->next;
+		transfer->next = NULL;
+	}
+	return transfer;
+}
+
+void
+http_trust(Slice origin)
+{
+	if (named_find(&trusted, origin) == NULL)
+		field_printf(&trusted_ports, "port", "%d", url_port(origin));
+	named_get(&trusted, origin, sizeof(Slice));
+}
+
+void
+sessions_set_up(Slice fields)
+{
+	Slice port;
+
+	setup = fields;
+	for (Slice rest = bytes_slice(&trusted_ports); field_next(&rest, "port", &port);)
+		sandbox_allow_port((int) slice_number(port));
+}
+
+Slice
+credential_named(Slice name)
+{
+	Slice credential;
+
+	for (Slice rest = setup; field_next(&rest, "credential", &credential);)
+	{
+		Slice other = field_get(credential, "name");
+
+		if (other.length == name.length && memcmp(other.data, name.data, name.length) == 0)
+			return credential;
+	}
+	return (Slice){0};
+}
+
+static void
+session_begin(Session *session, Slice origin, Slice credentials)
+{
+	session->origin = (Slice){slice_copy(origin), origin.length};
+	if (credentials.length > 0)
+		session->credential = credential_named(credentials);
+	if (credentials.length > 0 && session->credential.data == NULL)
+		session_lock(session, "the credentials \"%.*s\" do not exist", (int) credentials.length,
+					 credentials.data);
+	fields_copy(&session->identity, session->credential, NAMES("name", "username"));
+	session->signed_in = !slice_is(session_method(session), "form");
+}
+
+Session *
+http_session(Slice origin, Slice fetch)
+{
+	static Slice usual;
+	static Bytes name;
+	Slice credentials = field_get(fetch, "credentials");
+
+	if (usual.data == NULL)
+		usual = field_has(setup, "credentials") ? field_get(setup, "credentials") : slice_of("");
+	if (credentials.length == 0)
+		credentials = usual;
+	if (named_find(&trusted, origin) == NULL)
+		credentials = slice_of("");
+	name.length = 0;
+	bytes_add(&name, origin);
+	bytes_add_char(&name, ' ');
+	bytes_add(&name, credentials);
+
+	Session *session = named_get(&sessions, bytes_slice(&name), sizeof(Session));
+
+	if (session->origin.data == NULL)
+		session_begin(session, origin, credentials);
+	return session;
+}
+
+Slice
+session_name(const Session *session)
+{
+	return session->name;
+}
+
+Slice
+session_identity(const Session *session)
+{
+	return bytes_slice(&session->identity);
+}
+
+Slice
+session_method(const Session *session)
+{
+	return field_get(session->credential, "method");
+}
+
+void
+session_expire(Session *session)
+{
+	session->signed_in = false;
+}
+
+void
+session_lock(Session *session, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(session->rest_cause, sizeof(session->rest_cause), format, arguments);
+	va_end(arguments);
+	session->rest_till = INT64_MAX;
+	session->rest_ending = ENDED_LOCKED_OUT;
+}
+
+void
+session_count_refusal(Session *session, bool refused, const char *cause)
+{
+	session->refusals = refused ? session->refusals + 1 : 0;
+	if (session->refusals == MAX_IN_A_ROW && session->credential.data != NULL)
+		session_lock(session, "not tried, after %d requests in a row ended thus: %s", MAX_IN_A_ROW,
+					 cause);
+}
+
+/* A run of broken pages says nothing of the server, but silence does. */
+static void
+count_miss(Session *session, const Transfer *transfer)
+{
+	int64_t now = http_now();
+
+	session->misses = transfer->status == 0 ? session->misses + 1 : 0;
+	if (session->misses < MAX_IN_A_ROW || session->rest_till > now)
+		return;
+	snprintf(session->rest_cause, sizeof(session->rest_cause),
+			 "not tried, after %d requests in a row ended thus: %.400s", MAX_IN_A_ROW,
+			 transfer->error);
+	session->rest_till = now + REST_FACTOR * (now - transfer->started);
+	session->rest_ending = ENDED_BROKEN;
+}
+
+bool
+session_rests(Transfer *transfer)
+{
+	Session *session = transfer->session;
+
+	if (session->rest_till <= http_now() && slice_is(session_method(session), "negotiate"))
+		kerberos_get_tickets(session);
+	if (session->rest_till <= http_now())
+		return false;
+	transfer->ending = session->rest_ending;
+	transfer->retry = session->rest_ending == ENDED_BROKEN;
+	strcpy(transfer->error, session->rest_cause);
+	return true;
+}
+
+static void
+release(Transfer *transfer)
+{
+	transfer->session->active++;
+	pace_add(transfer);
+}
+
+/* An answer that is still on its way could set cookies in the middle of signing in. */
+static void
+consider_signing_in(Session *session)
+{
+	if (session->held.first != NULL && !session->signing_in && session->active == 0)
+	{
+		session->signing_in = true;
+		sign_in_begin(session);
+	}
+}
+
+void
+transfer_start(const Transfer *settings)
+{
+	Transfer *transfer = pipe_allocate(sizeof(Transfer));
+	Session *session = settings->session;
+
+	*transfer = *settings;
+	transfer->scope = SCOPE_PUBLIC;
+	if (session->signed_in || transfer->signs_in || session->rest_till == INT64_MAX)
+		release(transfer);
+	else
+		line_add(&session->held, transfer);
+	consider_signing_in(session);
+}
+
+void
+session_signed_in(Session *session, const Transfer *failure)
+{
+	Line held = session->held;
+
+	session->held = (Line){0};
+	session->signed_in = failure == NULL;
+	session->signing_in = false;
+	for (Transfer *transfer; (transfer = line_take(&held)) != NULL;)
+	{
+		if (failure == NULL || session->rest_till == INT64_MAX)
+		{
+			release(transfer);
+			continue;
+		}
+		transfer->ending = failure->ending == ENDED_DEFERRED ? ENDED_DEFERRED : ENDED_BROKEN;
+		transfer->retry = failure->retry;
+		transfer->retry_after = failure->retry_after;
+		snprintf(transfer->error, sizeof(transfer->error), "could not sign in: %.400s",
+				 failure->error);
+		session->active++;
+		transfer_end(transfer);
+	}
+}
+
+static void
+keep_handle(Session *session, CURL *handle)
+{
+	CURL *const *idle;
+
+	if (handle != NULL)
+		bytes_add(&session->idle, (Slice){(const char *) &handle, sizeof(handle)});
+
+	/* A crawl that roams leaves any number of anonymous sessions behind. */
+	if (session->active > 0 || session->credential.data != NULL)
+		return;
+	idle = (CURL *const *) session->idle.data;
+	for (size_t i = 0; i < session->idle.length / sizeof(handle); i++)
+		curl_easy_cleanup(idle[i]);
+	bytes_free(&session->idle);
+}
+
+void
+transfer_end(Transfer *transfer)
+{
+	Session *session = transfer->session;
+
+	if (transfer->handle != NULL && transfer->ending != ENDED_FORBIDDEN)
+		count_miss(session, transfer);
+	transfer->done(transfer);
+	session->active--;
+	keep_handle(session, transfer->handle);
+	curl_slist_free_all(transfer->headers);
+	bytes_free(&transfer->body);
+	free(transfer);
+	consider_signing_in(session);
+}
