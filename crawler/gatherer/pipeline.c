@@ -99,7 +99,7 @@ ask_handler(Task *task, void (*replied)(Job *, Slice))
 static void
 resolved(Job *job, Slice reply)
 {
-	if (keep_fields((Task *) job, reply, NAMES("entry")))
+	if (keep_fields((Task *) job, reply, NAMES("entry", "canonical", "refresh")))
 		finish((Task *) job);
 }
 
@@ -108,8 +108,9 @@ resolve_links(Task *task, Slice reply)
 {
 	Job *job = &task->reading.job;
 	Slice result = bytes_slice(&task->result);
+	bool follows = field_has(reply, "link") && !field_has(result, "nofollow");
 
-	if (!field_has(reply, "link") || !field_has(result, "base") || field_has(result, "nofollow"))
+	if (!field_has(result, "base") || !(follows || field_has(reply, "canonical")))
 	{
 		finish(task);
 		return;
@@ -118,7 +119,9 @@ resolve_links(Task *task, Slice reply)
 	size_t begun = job_begin_request(job, "resolve");
 
 	fields_copy(&job->request, result, NAMES("base"));
-	fields_copy(&job->request, reply, NAMES("link_base", "link"));
+	fields_copy(&job->request, reply,
+				follows ? NAMES("link_base", "link", "link_text", "canonical", "refresh")
+						: NAMES("link_base", "canonical"));
 	field_end(&job->request, begun);
 	ask_handler(task, resolved);
 }
@@ -215,7 +218,7 @@ fetch(Task *task, bool whole)
 	size_t begun = job_begin_request(job, "fetch");
 
 	fields_copy(&job->request, bytes_slice(&task->entry),
-				NAMES("url", "stamp", "full", "credentials", "slots", "delay"));
+				NAMES("url", "stamp", "full", "credentials", "slots", "delay", "route"));
 	if (whole)
 		field_put_flag(&job->request, "whole");
 	field_end(&job->request, begun);

@@ -239,9 +239,8 @@ raise_scores(Reranker *reranker, Hit *hits)
 	}
 }
 
-/* Ties stay in the order that they had. */
-static void
-sort_by_score(Hit *hits, Size count)
+void
+hits_sort_by_score(Hit *hits, Size count)
 {
 	for (Size i = 1; i < count; i++)
 	{
@@ -298,13 +297,13 @@ search_reranked(Search *search, const Scorer *scorer, const Order *order,
 	for (int part = 0; part < search->nparts; part++)
 		read_part(&reranker, search, part, *hits, count);
 	raise_scores(&reranker, *hits);
-	sort_by_score(*hits, count);
+	hits_sort_by_score(*hits, count);
 
 	/* Where any word will do, hits may be about anything. XRANK's order is the user's own. */
 	if (query->condition->kind == CONDITION_OR && query->nboosts == 0 && count > 2)
 	{
 		draw_together(documents, *hits, count);
-		sort_by_score(*hits, count);
+		hits_sort_by_score(*hits, count);
 	}
 	return Min(found, k);
 }

@@ -29,4 +29,7 @@ typedef struct Documents
 extern Size search_reranked(Search *search, const Scorer *scorer, const Order *order,
 							const Documents *documents, Size k, Hit **hits);
 
+/* For a few hits. Ties stay in the order that they had. */
+extern void hits_sort_by_score(Hit *hits, Size count);
+
 #endif

@@ -99,5 +99,10 @@ CREATE FUNCTION forage.hide_statement() RETURNS trigger
 CREATE TRIGGER hide_statement BEFORE INSERT OR UPDATE ON forage.credentials
     EXECUTE FUNCTION forage.hide_statement();
 
+-- For a check that is about to refuse a password in the wrong place.
+CREATE FUNCTION forage.hide_this_statement() RETURNS void
+    LANGUAGE c AS 'MODULE_PATHNAME', 'forage_hide_statement';
+
 REVOKE EXECUTE ON FUNCTION forage.secret_heap_handler, forage.credentials_fault,
-    forage.check_credentials, forage.hide_statement FROM PUBLIC;
+    forage.check_credentials, forage.hide_statement, forage.hide_this_statement FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION forage.hide_this_statement TO forage_admin;

@@ -14,6 +14,9 @@ CREATE TABLE forage.content_sources (
     start_addresses text[] NOT NULL,
     readers         text[],
     credentials     text,
+    proxy           text,
+    proxy_credentials text,
+    ca_file         text,
     crawl_every     interval DEFAULT '15 minutes'
                     CHECK (crawl_every BETWEEN '1 second' AND '100 years'),
     continuous      boolean NOT NULL DEFAULT false,
@@ -25,6 +28,7 @@ CREATE TABLE forage.content_sources (
     priority        integer NOT NULL DEFAULT 0,
     max_bytes       integer NOT NULL DEFAULT 268435456 CHECK (max_bytes BETWEEN 1 AND 536870912),
     max_depth       integer NOT NULL DEFAULT 100 CHECK (max_depth >= 0),
+    max_host_hops   integer CHECK (max_host_hops BETWEEN 0 AND 100),
     max_pages       integer NOT NULL DEFAULT 250000 CHECK (max_pages >= 1),
     fetch_timeout   interval NOT NULL DEFAULT '2 minutes'
                     CHECK (fetch_timeout BETWEEN '0.1 seconds' AND '1 day'),
@@ -62,6 +66,12 @@ COMMENT ON COLUMN forage.content_sources.max_failure_age IS 'See max_failures';
 COMMENT ON COLUMN forage.content_sources.max_bytes IS 'A larger document is found by name only';
 COMMENT ON COLUMN forage.content_sources.max_depth IS
     'How many folders, links or redirects away from a start address the crawl may go';
+COMMENT ON COLUMN forage.content_sources.max_host_hops IS
+    'NULL stays under the start addresses, 0 on their hosts; n follows links to n hosts beyond';
+COMMENT ON COLUMN forage.content_sources.proxy IS 'For sites, such as http://proxy.example.org:3128';
+COMMENT ON COLUMN forage.content_sources.proxy_credentials IS 'The name of the proxy''s credentials';
+COMMENT ON COLUMN forage.content_sources.ca_file IS
+    'The path of a PEM file of certificate authorities, trusted beside the system''s';
 COMMENT ON COLUMN forage.content_sources.max_pages IS 'How many URLs may be found by links';
 COMMENT ON COLUMN forage.content_sources.fetch_timeout IS 'How long one request may take';
 COMMENT ON COLUMN forage.content_sources.filter_timeout IS
@@ -124,6 +134,7 @@ DECLARE
 BEGIN
     -- A restore may bring a source before the protocol handler that it needs.
     IF fault.detail IS NOT NULL AND NOT is_restored THEN
+        PERFORM forage.hide_this_statement() WHERE address LIKE '%@%';
         RAISE invalid_parameter_value USING
             MESSAGE = format('invalid start address "%s"', shown),
             DETAIL = fault.detail,

@@ -7,6 +7,8 @@
 -- one for what continuous crawls find. A "tick" of forage.item_ids orders events across them, as a
 -- clock that can be set back could not.
 
+CREATE SEQUENCE forage.item_ids;
+
 CREATE TABLE forage.crawls (
     source_id     integer PRIMARY KEY,
     number        bigint NOT NULL DEFAULT 0,  -- of the latest crawl to begin
@@ -32,6 +34,8 @@ CREATE TABLE forage.crawls (
     poll_at       timestamptz,
     items         bigint NOT NULL DEFAULT 0,
     pages         bigint NOT NULL DEFAULT 0,  -- rows of the history that are "linked"
+    known_since   bigint NOT NULL DEFAULT pg_catalog.nextval('forage.item_ids'),  -- see batch_links
+    links_changed boolean NOT NULL DEFAULT true,  -- since forage.rank_links() last ran
 
     -- These count from the beginning of the latest crawl.
     queued        bigint NOT NULL DEFAULT 0,
@@ -49,19 +53,19 @@ CREATE TABLE forage.crawls (
 ) WITH (fillfactor = 30);
 COMMENT ON TABLE forage.crawls IS 'Internal: the latest crawl of each source; see crawl_status';
 
-CREATE SEQUENCE forage.item_ids;
-
 CREATE TABLE forage.url_history (
     id             bigint NOT NULL DEFAULT pg_catalog.nextval('forage.item_ids'),  -- the item's too
     parent         bigint,                          -- the folder that lists it
     seen           bigint,                          -- the tick of the claim that last had a result
     crawled        bigint NOT NULL DEFAULT 0,       -- and of the last such in a crawl's own lane
+    same_as        bigint,                          -- where it redirects, or its canonical URL
     checked_at     timestamptz,                     -- when it last had a result
     changed_at     timestamptz,                     -- and a new version
     failing_since  timestamptz,
     failures       integer NOT NULL DEFAULT 0,      -- in a row
     source_id      integer NOT NULL,
     depth          integer NOT NULL DEFAULT 0,      -- steps from the start; below 0, its redirects
+    route          integer NOT NULL DEFAULT 0,      -- the handler's account of the way to it
     acl            integer,                         -- the source's own; NULL if it cannot tell
     filter_version integer,                         -- of its media type, when it was filtered
     linked         boolean NOT NULL DEFAULT false,  -- its protocol handler follows links
@@ -71,6 +75,7 @@ CREATE TABLE forage.url_history (
     is_folder      boolean NOT NULL DEFAULT false,
     has_item       boolean NOT NULL DEFAULT false,
     sign_in        boolean NOT NULL DEFAULT false,  -- the page asks for a password
+    by_refresh     boolean NOT NULL DEFAULT false,  -- same_as comes from a meta refresh
     store          text NOT NULL DEFAULT 'default',
     key            bytea NOT NULL,                  -- see forage.url_key()
     url            text COLLATE "C" NOT NULL,
@@ -85,6 +90,7 @@ CREATE TABLE forage.url_history_default PARTITION OF forage.url_history
     (PRIMARY KEY (id), UNIQUE (key)) FOR VALUES IN ('default') WITH (fillfactor = 40);
 CREATE INDEX ON forage.url_history_default (parent) WHERE parent IS NOT NULL;
 CREATE INDEX ON forage.url_history_default (source_id) WHERE parent IS NULL;
+CREATE INDEX ON forage.url_history_default (same_as) WHERE same_as IS NOT NULL;
 
 -- A URL can be too long for a B-tree.
 CREATE FUNCTION forage.url_key(source_id integer, url text) RETURNS bytea

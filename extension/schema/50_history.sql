@@ -51,8 +51,13 @@ BEGIN
 
     UPDATE forage.crawls
     SET deleted = deleted + forgotten.items, items = items - forgotten.items,
-        pages = pages - forgotten.pages, done = done + forgotten.entries
+        pages = pages - forgotten.pages, done = done + forgotten.entries,
+        known_since = nextval('forage.item_ids'), links_changed = links_changed OR forgotten.pages > 0
     WHERE source_id = source;
+    IF forgotten.pages > 0 THEN
+        DELETE FROM forage.page_links WHERE id = ANY (ids);
+        DELETE FROM forage.link_signs WHERE id = ANY (ids);
+    END IF;
 END
 $$;
 

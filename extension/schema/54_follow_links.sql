@@ -1,20 +1,54 @@
 -- Where links and redirects lead the crawl.
 
+/*
+ * The links of some of a batch's pages. Under the name of a memory, it leaves out those that this
+ * session has already returned with no greater depth and no worse route.
+ */
+CREATE FUNCTION forage.batch_links(batch bytea, pages bigint[], depths bigint[], memory text)
+    RETURNS TABLE (page bigint, url text, route integer)
+    LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'forage_batch_links';
+
 -- Logs that a cap kept pages' links from being followed. They are read again in case it is raised.
 CREATE FUNCTION forage.cut_links(source forage.content_sources, ids bigint[], cap text,
                                  value integer) RETURNS void
     LANGUAGE sql STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     WITH pages AS (
-        UPDATE forage.url_history SET stamp = NULL WHERE id = ANY (ids) RETURNING id, store, url),
+        UPDATE forage.url_history SET reread = true WHERE id = ANY (ids) RETURNING id, store, url),
     written AS (
         INSERT INTO forage.crawl_log (source, url, outcome, message, id, store)
         SELECT (cut_links.source).name, url, 'cut',
                format('its links were not followed beyond the cap %s (%s)', cap, value), id, store
         FROM pages
+        ON CONFLICT DO NOTHING
         RETURNING 1)
-    UPDATE forage.crawls SET logged = logged + (SELECT count(*) FROM written)
+    UPDATE forage.crawls
+    SET logged = logged + (SELECT count(*) FROM written), known_since = nextval('forage.item_ids')
     WHERE source_id = (cut_links.source).id
+$$;
+
+CREATE TYPE forage.way AS (url text, depth integer, route integer);
+
+-- Gives URLs a better way to them. One that has been read is read again, to pass the gain on.
+CREATE FUNCTION forage.set_ways(lane forage.lane, ways forage.way[]) RETURNS void
+    LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    source integer := lane.source_id;
+    again  bigint[];
+BEGIN
+    WITH bettered AS (
+        UPDATE forage.url_history h
+        SET depth = w.depth, route = w.route, reread = reread OR seen IS NOT NULL
+        FROM unnest(ways) w
+        WHERE h.key = ANY (ARRAY(SELECT forage.url_key(source, url) FROM unnest(ways)))
+          AND h.url = w.url
+        RETURNING id, seen)
+    SELECT array_agg(id) INTO again FROM bettered WHERE seen IS NOT NULL;
+    IF again IS NOT NULL THEN
+        PERFORM forage.enqueue(lane, again, errand => 'change');
+    END IF;
+END
 $$;
 
 CREATE FUNCTION forage.follow_links(source forage.content_sources, lane forage.lane,
@@ -24,38 +58,68 @@ AS $$
 DECLARE
     this_source integer := source.id;
     max_depth   integer := source.max_depth;
-    room        bigint := source.max_pages - (SELECT pages FROM forage.crawls
-                                              WHERE source_id = this_source);
+    crawl       forage.crawls := (SELECT c FROM forage.crawls c WHERE source_id = this_source);
+    room        bigint := source.max_pages - crawl.pages;
+    memory      text := concat_ws(' ', source.installation, this_source, crawl.known_since);
     new_urls    forage.discovery[];
+    ways        forage.way[];
     too_deep    bigint[];
     too_many    bigint[];
 BEGIN
-    WITH links AS MATERIALIZED (
-        SELECT DISTINCT ON (e.url COLLATE "C")
-               e.url, r.id AS page, r.root, greatest(r.depth, 0) + 1 AS depth
-        FROM forage.batch_entries(batch) e JOIN unnest(results) r USING (id)
-        WHERE r.linked AND r.outcome IN ('document', 'skipped', 'excluded', 'moved')
-          AND (r.outcome <> 'moved' OR r.address IS NULL)
-        ORDER BY e.url COLLATE "C", r.depth),
-    unknown AS (
-        SELECT *, row_number() OVER (ORDER BY depth) AS rank
+    WITH pages AS MATERIALIZED (
+        SELECT id, root, greatest(depth, 0) + 1 AS depth FROM unnest(results)
+        WHERE linked AND has_entries
+          AND outcome IN ('document', 'unchanged', 'skipped', 'excluded', 'moved')),
+    links AS MATERIALIZED (
+        SELECT DISTINCT ON (l.url COLLATE "C")
+               l.url, l.page, p.root, p.depth, min(l.route) OVER (PARTITION BY l.url COLLATE "C") AS route
+        FROM forage.batch_links(batch, ARRAY(SELECT id FROM pages),
+                                ARRAY(SELECT depth::bigint FROM pages), memory) l
+        JOIN pages p ON p.id = l.page
+        ORDER BY l.url COLLATE "C", p.depth),
+    judged AS (
+        SELECT l.*, h.id IS NULL AS is_new, h.depth AS known_depth, h.route AS known_route,
+               count(*) FILTER (WHERE h.id IS NULL) OVER (ORDER BY l.depth ROWS UNBOUNDED PRECEDING)
+                   AS rank
         FROM links l
-        WHERE NOT EXISTS (SELECT FROM forage.url_history h
-                          WHERE h.key = ANY (ARRAY(SELECT forage.url_key(this_source, url)
-                                                   FROM links))
-                            AND h.url = l.url))
+        LEFT JOIN (SELECT id, url, depth, route FROM forage.url_history
+                   WHERE key = ANY (ARRAY(SELECT forage.url_key(this_source, url) FROM links))) h
+            ON h.url = l.url)
     SELECT array_agg((url, NULL, root, depth, true, false)::forage.discovery)
-               FILTER (WHERE depth <= max_depth AND rank <= room),
-           array_agg(page) FILTER (WHERE depth > max_depth),
-           array_agg(page) FILTER (WHERE depth <= max_depth AND rank > room)
-    INTO new_urls, too_deep, too_many
-    FROM unknown;
+               FILTER (WHERE is_new AND depth <= max_depth AND rank <= room),
+           array_agg((url, least(depth, known_depth), least(route, known_route))::forage.way)
+               FILTER (WHERE (is_new AND route > 0) OR depth < known_depth OR route < known_route),
+           array_agg(page) FILTER (WHERE is_new AND depth > max_depth),
+           array_agg(page) FILTER (WHERE is_new AND depth <= max_depth AND rank > room)
+    INTO new_urls, ways, too_deep, too_many
+    FROM judged;
 
     IF new_urls IS NOT NULL THEN
         PERFORM forage.discover(lane, new_urls);
     END IF;
-    PERFORM forage.cut_links(source, too_deep, 'max_depth', source.max_depth),
+    PERFORM forage.set_ways(lane, ways),
+            forage.cut_links(source, too_deep, 'max_depth', source.max_depth),
             forage.cut_links(source, too_many, 'max_pages', source.max_pages);
+END
+$$;
+
+-- Where a start address redirects to stands for it. Links with odd routes are sitemaps.
+CREATE FUNCTION forage.follow_moved_start(lane forage.lane, start forage.result, batch bytea)
+    RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    link   record;
+    is_new boolean;
+BEGIN
+    FOR link IN
+        SELECT * FROM forage.batch_links(batch, ARRAY[start.id], '{0}', '') WHERE route % 2 = 0
+    LOOP
+        is_new := forage.url_id(lane.source_id, link.url) IS NULL;
+        PERFORM forage.enqueue_start(lane, link.url, start.address, least(start.depth, 0) - 1);
+        PERFORM forage.set_ways(lane, ARRAY[(link.url, least(start.depth, 0) - 1, link.route)::forage.way])
+        WHERE is_new AND link.route > 0;
+    END LOOP;
 END
 $$;
 
@@ -76,8 +140,7 @@ DECLARE
     dead   bigint[];
 BEGIN
     IF start.outcome = 'moved' AND start.depth > -20 THEN
-        PERFORM forage.enqueue_start(lane, e.url, start.address, least(start.depth, 0) - 1)
-        FROM forage.batch_entries(batch) e WHERE e.id = start.id;
+        PERFORM forage.follow_moved_start(lane, start, batch);
     ELSIF NOT start.linked OR start.outcome NOT IN ('document', 'unchanged', 'skipped', 'excluded')
           OR (start.outcome = 'excluded' AND start.stamp IS NULL) THEN
         RETURN;
@@ -105,4 +168,5 @@ BEGIN
 END
 $$;
 
-REVOKE EXECUTE ON FUNCTION forage.cut_links, forage.follow_links, forage.follow_start FROM PUBLIC;
+REVOKE EXECUTE ON FUNCTION forage.batch_links, forage.cut_links, forage.set_ways,
+    forage.follow_links, forage.follow_moved_start, forage.follow_start FROM PUBLIC;

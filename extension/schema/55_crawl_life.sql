@@ -73,6 +73,7 @@ BEGIN
         RETURN;
     END IF;
 
+    PERFORM forage.rank_links(source);
     DELETE FROM forage.gather_queue WHERE source_id = c.source_id AND NOT urgent;
     DELETE FROM forage.crawl_history h WHERE h.source = name AND finished < expiry;
     DELETE FROM forage.crawl_log l

@@ -161,6 +161,7 @@ AS $$
 BEGIN
     IF urgent THEN
         UPDATE forage.crawls SET has_urgent = false WHERE source_id = source.id;
+        PERFORM forage.rank_links(source);
     ELSE
         PERFORM forage.end_crawl(source, 'completed');
 
@@ -179,7 +180,7 @@ $$;
 CREATE FUNCTION forage.claim(lease bigint, source_id integer, urgent boolean, epoch bigint,
                              room integer, holds_any boolean)
     RETURNS TABLE (id bigint, url text, stamp text, "full" boolean, credentials text, slots integer,
-                   delay bigint, outcome text, message text, unwanted text)
+                   delay bigint, outcome text, message text, unwanted text, route integer)
     LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -213,7 +214,7 @@ BEGIN
 
     RETURN QUERY
     WITH urls AS MATERIALIZED (
-        SELECT e.*, h.url, h.stamp, h.depth, h.linked, h.reread, h.is_folder, h.has_item
+        SELECT e.*, h.url, h.stamp, h.depth, h.linked, h.reread, h.is_folder, h.has_item, h.route
         FROM unnest(entries) WITH ORDINALITY e JOIN forage.url_history h ON h.id = e.id
         WHERE h.id = ANY (ARRAY(SELECT k.id FROM unnest(entries) k)))
     SELECT u.id, u.url, u.stamp,
@@ -223,7 +224,7 @@ BEGIN
            CASE WHEN j.action = 'exclude' THEN 'excluded'
                 WHEN u.refusal IS NOT NULL THEN 'unreachable' END,
            CASE WHEN j.action = 'exclude' THEN j.reason ELSE u.refusal END,
-           CASE WHEN j.action = 'follow' THEN j.reason END
+           CASE WHEN j.action = 'follow' THEN j.reason END, nullif(u.route, 0)
     FROM urls u
     LEFT JOIN forage.judge(source, ARRAY(
         SELECT (c.id, c.url, c.depth, c.linked,

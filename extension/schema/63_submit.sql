@@ -19,8 +19,9 @@ BEGIN
     PERFORM forage.withdraw_items(source, results);
     PERFORM forage.follow_listings(lane, results, batch);
     PERFORM forage.follow_start(lane, r, batch) FROM unnest(results) r WHERE address IS NOT NULL;
-    IF EXISTS (SELECT FROM unnest(results) WHERE linked AND has_entries) THEN
+    IF EXISTS (SELECT FROM unnest(results) WHERE linked) THEN
         PERFORM forage.follow_links(source, lane, results, batch);
+        PERFORM forage.note_links(source, lane, results, batch);
     END IF;
 END
 $$;

@@ -123,6 +123,10 @@ BEGIN
     END IF;
     IF TG_OP = 'UPDATE' THEN
         PERFORM forage.revise_items(OLD, NEW);
+        UPDATE forage.crawls SET links_changed = true
+        WHERE source_id = NEW.id
+          AND (NEW.readers, NEW.start_addresses) IS DISTINCT FROM (OLD.readers, OLD.start_addresses);
+        PERFORM forage.rank_links(NEW);
     END IF;
 
     IF NEW.installation IS DISTINCT FROM forage.this_installation() THEN
@@ -147,7 +151,7 @@ CREATE FUNCTION forage.sources_truncated() RETURNS trigger
 AS $$
 BEGIN
     TRUNCATE forage.crawls, forage.gather_queue, forage.url_history, forage.crawl_log, forage.items,
-        forage.crawl_history, forage.crawl_schedules;
+        forage.crawl_history, forage.crawl_schedules, forage.page_links, forage.link_signs;
     DELETE FROM forage.crawl_rules WHERE source IS NOT NULL;
     DELETE FROM forage.file_types WHERE source IS NOT NULL;
     RETURN NULL;

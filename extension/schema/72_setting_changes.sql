@@ -23,6 +23,7 @@ BEGIN
         PERFORM forage.update_history(forage.urgent_lane(source.id), results);
         PERFORM forage.log_results(source, results);
         PERFORM forage.withdraw_items(source, results);
+        PERFORM forage.note_links(source, forage.urgent_lane(source.id), results, '');
     END IF;
 END
 $$;
@@ -58,6 +59,7 @@ BEGIN
         opened := opened OR FOUND;
         PERFORM forage.exclude_urls(source, part);
     END LOOP;
+    PERFORM forage.rank_links(source);
     RETURN opened;
 END
 $$;

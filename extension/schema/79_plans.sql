@@ -4,7 +4,8 @@ DO $$
 DECLARE
     entry text;
 BEGIN
-    FOREACH entry IN ARRAY '{claim,submit,note_changes,begin_crawl,poll,apply_rules,recrawl}'::text[]
+    FOREACH entry IN ARRAY
+        '{claim,submit,note_changes,begin_crawl,poll,apply_rules,rank_links,recrawl}'::text[]
     LOOP
         EXECUTE pg_catalog.format(
             'ALTER FUNCTION forage.%I SET enable_seqscan = off SET enable_nestloop = off '

@@ -27,6 +27,7 @@
 #include "planner/tables.h"
 #include "query/snippet.h"
 #include "search/item_fields.h"
+#include "search/link_signs.h"
 #include "search/search_trim.h"
 #include "search/trimming_changes.h"
 #include "sql/datum.h"
@@ -241,7 +242,15 @@ find_hits(const Request *request, Search *search, Size k, Hit **hits)
 
 	if (request->order.has_terms)
 		return search_by_terms(search, request->scorer, &request->order, k, hits);
-	return search_reranked(search, request->scorer, &request->order.order, &documents, k, hits);
+
+	const Order *order = &request->order.order;
+	Relation signs = link_signs_open(request->scorer, order);
+	Size found = search_reranked(search, request->scorer, order, &documents,
+								 signs != NULL ? Max(k, LINK_CANDIDATES) : k, hits);
+
+	if (signs != NULL)
+		link_signs_apply(signs, request->scorer, request->fields, order, *hits, found);
+	return Min(found, k);
 }
 
 PG_FUNCTION_INFO_V1(forage_search);

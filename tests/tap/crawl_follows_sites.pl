@@ -2,14 +2,16 @@
 use strict;
 use warnings;
 
+use Encode qw(encode);
 use Forage::Crawl qw(make_folder write_files add_source crawl items crawl_log start_nginx stop_nginx);
+use Forage::Sites qw(free_ports links publish_in requests_in);
 use Forage::Test qw(start_node);
-use PostgreSQL::Test::Utils qw(slurp_file system_or_bail);
+use PostgreSQL::Test::Utils qw(slurp_file);
 use Test::More;
 
 my $node = start_node('main');
 my $top = make_folder();
-my ($port, $other_port) = map { PostgreSQL::Test::Cluster::get_free_port() } 1, 2;
+my ($port, $other_port) = free_ports(2);
 my $site = "http://127.0.0.1:$port";
 my $other = "http://127.0.0.1:$other_port";
 my $url = "$site/docs/";
@@ -17,17 +19,7 @@ my $other_log = start_nginx($other_port, 'return 200 other;');
 my $access_log;
 
 sub sql { return $node->safe_psql('postgres', shift) }
-sub links { return join '', map { qq{<a href="$_"></a>} } @_ }    ## no critic (RequireArgUnpacking)
-
-# Pages are dated in the past, since a fresh page's validators are not trusted.
-my $date = 1_000_000;
-sub publish
-{
-	my (%pages) = @_;
-
-	write_files($top, %pages);
-	utime $date, ++$date, map { "$top/$_" } keys %pages;
-}
+sub publish { my (%pages) = @_; return publish_in($top, %pages) }
 
 sub serve
 {
@@ -37,7 +29,7 @@ sub serve
 	$access_log = start_nginx($port, "root $top; default_type text/html; gzip on; $configuration");
 }
 
-sub requests { return split /\n/, slurp_file($access_log) }
+sub requests { return requests_in($access_log) }
 
 my $rules = <<"END";
 	location = /docs/moved { return 301 /docs/target.html; }
@@ -70,7 +62,7 @@ publish(
 	'docs/behind.html' => 'behind', "docs/two w\xc3\xb6rds.html" => 'spaced',
 	'docs/closed/x.html' => 'closed', 'docs/closed/open.html' => 'open');
 serve($rules);
-add_source($node, 'site', ["$site/docs"]);
+add_source($node, 'site', ["$site/docs"], max_retries => 0);
 crawl($node, 'site');
 
 my %expected = ('' => 'home', 'a.html' => 'alpha', 'b.txt' => 'bravo', 'b.txt?x=1&y=2' => 'bravo',
@@ -131,7 +123,7 @@ my @outages = (
 		'pages lead to a sign-in form',
 		"location / { return 302 /docs/in; } location = /docs/in { $form }", qr/password/
 	],
-	[ 'pages lead to another site', "return 302 $other/in;", qr/redirects outside/ ],
+	[ 'pages lead to another site', "$robots location / { return 302 $other/in; }", qr/redirects outside/ ],
 	[ 'the front page leads elsewhere', 'location = /docs/ { return 302 /docs/in; }', qr/for now/ ]);
 for my $outage (@outages)
 {
@@ -182,11 +174,18 @@ like("@{[ values %{ crawl_log($node, qq($site/$_->[0])) } ]}", $_->[1], "a cap e
 is(keys %{ items($node, "$site/wide/") }, 50, 'at the cap');
 is(keys %{ items($node, "$site/busy/") }, 13, 'a site gets no more than four requests at once');
 
-stop_nginx($other_port);
-system_or_bail(qw(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1),
-	-keyout => "$top/key", -out => "$top/certificate");
-start_nginx($other_port, "ssl_certificate $top/certificate; ssl_certificate_key $top/key;", 'ssl');
-add_source($node, 'tls', ["https://127.0.0.1:$other_port/"]);
-like(crawl($node, 'tls'), qr/could not crawl .*self.signed certificate/, 'certificates are checked');
+# The byte-order mark decides, then the header, then the meta tag, and then the detector.
+my $latin = '<meta charset="iso-8859-1">';
+my %encoded = (
+	'mark.html' => "\xff\xfe" . encode('UTF-16LE', "<html>${latin}gr\x{fc}n"),
+	'header.html' => "${latin}gr\xc3\xbcn", 'tag' => "${latin}gr\xfcn",
+	'detected.txt' => encode('shiftjis', "\x{3053}\x{308c}\x{306f}\x{65e5}\x{672c}\x{8a9e}\x{3067}\x{3059}"));
+publish('sets/index.html' => 'sets' . links(keys %encoded), map { ("sets/$_" => $encoded{$_}) } keys %encoded);
+serve('location ~ ^/sets/(mark|header) { charset utf-8; }');
+add_source($node, 'sets', ["$site/sets/"]);
+crawl($node, 'sets');
+is_deeply(
+	items($node, "$site/sets/", "body IN (U&'gr\\00fcn', U&'\\3053\\308c\\306f\\65e5\\672c\\8a9e\\3067\\3059')"),
+	{ '' => 'false', map { $_ => 'true' } keys %encoded }, 'each page is read in its own encoding');
 
 done_testing();

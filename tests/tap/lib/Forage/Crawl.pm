@@ -17,9 +17,9 @@ use Test::More;
 use Time::HiRes qw(sleep);
 
 our @EXPORT_OK = qw(make_folder write_files add_source crawl items crawl_log wait_until
-  start_nginx stop_nginx);
+  start_server stop_server start_nginx stop_nginx);
 
-my %nginx_pids;
+my %server_pids;
 
 # A folder that anyone may reach, unlike those of the test's own.
 sub make_folder
@@ -119,6 +119,20 @@ sub wait_until
 	return 0;
 }
 
+# Runs a command that stays in the foreground and listens on a port, until stop_server($port).
+sub start_server
+{
+	my ($port, @command) = @_;
+	my $pid = fork // die "could not fork: $!\n";
+
+	if ($pid == 0)
+	{
+		exec @command or POSIX::_exit(1);
+	}
+	$server_pids{$port} = $pid;
+	wait_until(sub { IO::Socket::INET->new("127.0.0.1:$port") }) or die "$command[0] did not start\n";
+}
+
 # Starts nginx on a port with the text of a "server" block, and returns its access log's path.
 sub start_nginx
 {
@@ -139,29 +153,25 @@ sub start_nginx
 			server { listen 127.0.0.1:$port $listen_options; $server }
 		}
 		END
-	my $pid = fork // die "could not fork: $!\n";
-	if ($pid == 0)
-	{
-		exec('nginx', '-e', 'stderr', '-p', $home, '-c', "$home/nginx.conf") or POSIX::_exit(1);
-	}
-	$nginx_pids{$port} = $pid;
-	wait_until(sub { IO::Socket::INET->new("127.0.0.1:$port") }) or die "nginx did not start\n";
+	start_server($port, 'nginx', '-e', 'stderr', '-p', $home, '-c', "$home/nginx.conf");
 	return "$home/access.log";
 }
 
-sub stop_nginx
+sub stop_server
 {
 	my ($port) = @_;
-	my $pid = delete $nginx_pids{$port};
+	my $pid = delete $server_pids{$port};
 
 	kill 'TERM', $pid;
 	waitpid $pid, 0;
 }
 
+sub stop_nginx { return stop_server(shift) }
+
 END
 {
 	local $? = 0;
-	stop_nginx($_) for keys %nginx_pids;
+	stop_server($_) for keys %server_pids;
 }
 
 1;

@@ -1,0 +1,122 @@
+/*
+ * link_signs.c
+ *		Re-ranks by what forage.link_signs holds of each hit.
+ *
+ * The signs are kept beside the items and not in them, so a change to a linking page rewrites no
+ * item. They come from pages that are open to everyone, and so need no trimming of their own.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "storage/bufmgr.h"
+#include "utils/fmgroids.h"
+#include "utils/snapmgr.h"
+
+#include "engine/rerank.h"
+#include "search/item_fields.h"
+#include "search/link_signs.h"
+#include "search/trimming_changes.h"
+#include "sql/datum.h"
+
+/* A word in the text of links adds up to this share of its weight: half of it at HALF_MENTIONS. */
+#define TEXT_SHARE 0.6
+#define HALF_MENTIONS 2.0
+
+/* A start address gains this share of its score, a page one click away half as much, and so on. */
+#define CLICK_SHARE 0.2
+
+enum
+{
+	SIGN_ID = 1,
+	SIGN_CLICKS,
+	SIGN_TEXT
+};
+
+typedef struct Lifter
+{
+	const Scorer *scorer;
+	Matcher *matcher;
+	int column; /* the links' text is read as if it were the title */
+	ColumnValue row[MAX_COLUMNS];
+} Lifter;
+
+Relation
+link_signs_open(const Scorer *scorer, const Order *order)
+{
+	if (order->keys[0].column != SORT_BY_SCORE || !order->keys[0].descending ||
+		scorer->query->nclauses == 0 || scorer->query->nboosts > 0)
+		return NULL;
+
+	Relation signs = table_open(trimming_relation("link_signs"), AccessShareLock);
+
+	if (RelationGetNumberOfBlocks(signs) > 0)
+		return signs;
+	table_close(signs, AccessShareLock);
+	return NULL;
+}
+
+static double
+text_bonus(Lifter *lifter, Datum text)
+{
+	double bonus = 0;
+
+	lifter->row[lifter->column] = (ColumnValue){.data = bytes_of_datum(text)};
+	matcher_read(lifter->matcher, lifter->row);
+	for (int i = 0; i < lifter->scorer->query->nclauses; i++)
+	{
+		double mentions = matcher_frequency(lifter->matcher, i, lifter->column);
+
+		bonus += TEXT_SHARE * lifter->scorer->weights[i] * mentions / (mentions + HALF_MENTIONS);
+	}
+	return bonus;
+}
+
+static void
+lift(Lifter *lifter, TupleTableSlot *sign, Hit *hit)
+{
+	bool is_unreached;
+	bool is_unnamed;
+	Datum clicks = slot_getattr(sign, SIGN_CLICKS, &is_unreached);
+	Datum text = slot_getattr(sign, SIGN_TEXT, &is_unnamed);
+
+	if (!is_unreached)
+		hit->score += (int32) (hit->score * CLICK_SHARE / (1 + DatumGetInt32(clicks)));
+	if (!is_unnamed)
+		hit->score += (int32) text_bonus(lifter, text);
+}
+
+void
+link_signs_apply(Relation signs, const Scorer *scorer, const Fields *fields, const Order *order,
+				 Hit *hits, Size count)
+{
+	Lifter lifter = {.scorer = scorer,
+					 .matcher = matcher_create(scorer->query, fields->count, fields->kinds),
+					 .column = item_column(fields, "title")};
+	Relation index = index_open(trimming_relation("link_signs_pkey"), AccessShareLock);
+	TupleTableSlot *sign = table_slot_create(signs, NULL);
+#if PG_VERSION_NUM >= 180000
+	IndexScanDesc scan = index_beginscan(signs, index, GetActiveSnapshot(), NULL, 1, 0);
+#else
+	IndexScanDesc scan = index_beginscan(signs, index, GetActiveSnapshot(), 1, 0);
+#endif
+	ScanKeyData key;
+
+	for (int i = 0; i < fields->count; i++)
+		lifter.row[i].isnull = true;
+	count = Min(count, LINK_CANDIDATES);
+	for (Size i = 0; i < count; i++)
+	{
+		ScanKeyInit(&key, SIGN_ID, BTEqualStrategyNumber, F_INT8EQ,
+					Int64GetDatum(hits[i].keys[order->nkeys - 1].number));
+		index_rescan(scan, &key, 1, NULL, 0);
+		if (index_getnext_slot(scan, ForwardScanDirection, sign))
+			lift(&lifter, sign, &hits[i]);
+	}
+	hits_sort_by_score(hits, count);
+	ExecDropSingleTupleTableSlot(sign);
+	index_endscan(scan);
+	index_close(index, AccessShareLock);
+	table_close(signs, AccessShareLock);
+}
