@@ -41,8 +41,8 @@ DECLARE
     part   bigint[];
     opened boolean := false;
 BEGIN
-    FOR first IN 1 .. cardinality(ids) BY slice LOOP
-        part := ids[first:first + slice - 1];
+    FOR low IN 1 .. cardinality(ids) BY slice LOOP
+        part := ids[low:low + slice - 1];
 
         -- One that is now excluded for another reason is logged anew.
         WITH urls AS MATERIALIZED (
