@@ -104,6 +104,21 @@ best_raise_bar(Best *best, const Property *first)
 }
 
 void
+best_try_bar(Best *best, int32 score)
+{
+	best_raise_bar(best, &(Property){.number = score});
+}
+
+bool
+best_end_trial(Best *best, int32 score)
+{
+	if (best->count == best->k && (int32) (best->strings[0] >> 32) >= score)
+		return true;
+	best->count = best->bar[0] = 0;
+	return false;
+}
+
+void
 best_possible(Best *best, Stretch stretch, uint64 *words)
 {
 	const SortKey *key = &best->order->keys[0];

@@ -63,6 +63,13 @@ best_least_score(const Best *best)
 	return (int32) (best->bar[0] >> 32);
 }
 
+/*
+ * If the first key is a falling score, and there is neither a bar nor a string yet: sets a bar on
+ * trial. Afterwards, either k documents have reached it, or all is as it was before.
+ */
+extern void best_try_bar(Best *best, int32 score);
+extern bool best_end_trial(Best *best, int32 score);
+
 /* If the first key is a column: the best words that a stretch can have for it. */
 extern void best_possible(Best *best, Stretch stretch, uint64 *words);
 extern bool best_admits(const Best *best, const uint64 *words);

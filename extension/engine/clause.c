@@ -32,6 +32,16 @@ clause_begin(RankedClause *clause, Compiled *compiled, const Scorer *scorer, int
 	clause->is_one_list = text->ncolumns == 1 && !clause->has_positions;
 }
 
+/* The average length that scores use, against the segment's own. */
+static float
+length_drift(const RankedClause *clause, int column)
+{
+	const FieldHeader *field = &clause->segment->header.fields[column];
+
+	return clause->scorer->average_lengths[column] /
+		   field_average_length(field->total_length, field->with_words);
+}
+
 /*
  * What an impact must be multiplied by. It was taken at the segment's own average length; against
  * a longer average a document counts for more, but by no more than their ratio.
@@ -39,9 +49,7 @@ clause_begin(RankedClause *clause, Compiled *compiled, const Scorer *scorer, int
 static float
 impact_scale(const RankedClause *clause, int column)
 {
-	const FieldHeader *field = &clause->segment->header.fields[column];
-	float drift = clause->scorer->average_lengths[column] /
-				  field_average_length(field->total_length, field->with_words);
+	float drift = length_drift(clause, column);
 
 	return clause->scorer->column_weights[column] * Max(drift, 1) * MARGIN;
 }
@@ -65,6 +73,23 @@ clause_bound(RankedClause *clause, Stretch stretch)
 	}
 	clause->bound = score_bound(clause, value);
 	return value > 0;
+}
+
+/* Each block has a document that the impact below its own does not bound. */
+int32
+clause_guess(const RankedClause *clause, Size count)
+{
+	const TextColumn *only = &clause->text->columns[0];
+	int impact = clause->is_one_list ? postings_common_impact(only->span->list, count) : 0;
+
+	if (impact == 0 || impact == MAX_IMPACT)
+		return 0;
+
+	float drift = length_drift(clause, only->column);
+
+	return saturate(impact_bound(impact - 1) * clause->scorer->column_weights[only->column] *
+						Min(drift, 1),
+					clause->weight);
 }
 
 /* A block of the clause's only list scores less than so much if its impact is below this. */

@@ -36,6 +36,9 @@ extern void clause_begin(RankedClause *clause, Compiled *compiled, const Scorer 
 /* Sets the bound. False if no document of the stretch has the clause. */
 extern bool clause_bound(RankedClause *clause, Stretch stretch);
 
+/* A score that so many documents probably reach for the clause, and few more; or 0. */
+extern int32 clause_guess(const RankedClause *clause, Size count);
+
 /* Whether most documents that have the clause score at least so much for it. */
 extern bool clause_mostly_reaches(const RankedClause *clause, int32 least);
 

@@ -266,7 +266,7 @@ count_longest_list(MatchNode *node, uint32 *count)
 
 	if (node->kind == NODE_OR)
 		qsort(node->children, node->nchildren, sizeof(MatchNode *), compare_reach);
-	if ((*longest)->kind != NODE_LIST)
+	if ((*longest)->kind != NODE_LIST || (*longest)->list->bundle != NULL)
 		return node;
 
 	MatchNode *others = node_or(node->ndocs, longest + 1, Max(node->nchildren - 1, 0));

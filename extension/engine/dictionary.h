@@ -4,7 +4,7 @@
  *
  * It is a tree, written bottom-up as the keys stream by. Every node but the last of its level is
  * full, so a key's ordinal spells its path. Readers keep the inner nodes that they meet, and a
- * lookup then reads one leaf.
+ * lookup then reads one leaf. Leaves lie together in long runs, so that a walk touches few pages.
  */
 #ifndef FORAGE_DICTIONARY_H
 #define FORAGE_DICTIONARY_H
@@ -16,6 +16,9 @@
 #define FANOUT_BITS 8
 #define FANOUT (1 << FANOUT_BITS)
 #define MAX_DEPTH 6
+
+/* An entry's first byte has two lengths. One of at least this is continued in a varint. */
+#define LONG_LENGTH 15
 
 /* Stored. */
 typedef struct DictionaryHeader
@@ -30,7 +33,7 @@ typedef struct DictionaryWriter DictionaryWriter;
 
 extern DictionaryWriter *dictionary_writer_create(Sink *sink);
 
-/* Keys ascend. A key's list, if it has one, is all that the sink took since the key before. */
+/* Keys ascend, and so do the places of their lists. It may write, so no list may be under way. */
 extern void dictionary_add(DictionaryWriter *writer, Bytes key, ListRef list);
 extern DictionaryHeader dictionary_finish(DictionaryWriter *writer);
 

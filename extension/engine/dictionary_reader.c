@@ -169,8 +169,14 @@ enter_leaf(DictionaryCursor *cursor, const Bytes *key, uint64 number)
 	cursor->leaf = decoder_at(&cursor->reader, offset, size);
 	for (uint64 ahead = 64; ahead < Min(size, 512); ahead += 64)
 		__builtin_prefetch(cursor->leaf.at + ahead);
-	cursor->list.end = decode_varint(&cursor->leaf);
+	cursor->list.end = 0;
 	cursor->key.length = 0;
+}
+
+static inline uint64
+read_length(Decoder *leaf, uint64 length)
+{
+	return likely(length < LONG_LENGTH) ? length : length + decode_varint(leaf);
 }
 
 /* Returns how many bytes the key shares with the one before it in the leaf. */
@@ -179,8 +185,9 @@ read_entry(DictionaryCursor *cursor)
 {
 	Decoder leaf = cursor->leaf;
 	ListRef *list = &cursor->list;
-	uint64 shared = decode_varint(&leaf);
-	uint64 length = decode_varint(&leaf);
+	uint8 lengths = *decode_bytes(&leaf, 1);
+	uint64 shared = read_length(&leaf, lengths >> 4);
+	uint64 length = read_length(&leaf, lengths & 15);
 	const uint8 *suffix = decode_bytes(&leaf, length);
 
 	require(cursor->dictionary, shared <= cursor->key.length);
@@ -191,12 +198,17 @@ read_entry(DictionaryCursor *cursor)
 		memcpy(cursor->buffer + shared, suffix, length);
 	cursor->key = (Bytes){cursor->buffer, shared + length};
 
+	uint64 count = decode_varint(&leaf);
+
+	if (count % 2 != 0)
+		list->end += decode_varint(&leaf);
 	list->start = list->end;
-	list->count = (uint32) decode_varint(&leaf);
+	list->count = (uint32) (count / 2);
 	if (list->count > 0)
 	{
 		list->end += decode_varint(&leaf);
 		list->tail = (uint32) decode_varint(&leaf);
+		list->impact = *decode_bytes(&leaf, 1);
 	}
 	cursor->leaf = leaf;
 	cursor->valid = true;

@@ -1,12 +1,14 @@
 /*
  * dictionary_writer.c
- *		Writes a dictionary, holding one unfinished node for each level.
+ *		Writes a dictionary, holding a run of leaves and one unfinished node for each level.
  */
 #include "postgres.h"
 
 #include "lib/stringinfo.h"
 
 #include "engine/dictionary.h"
+
+#define RUN_BYTES (256 * 1024)
 
 typedef struct Level
 {
@@ -20,6 +22,8 @@ struct DictionaryWriter
 	Sink *sink;
 	uint64 nkeys;
 	StringInfoData last_key;
+	uint64 last_end;			 /* of the leaf's lists */
+	StringInfoData run;			 /* finished leaves: the separator and the bytes of each */
 	int top;					 /* the highest level in use */
 	Level levels[MAX_DEPTH + 1]; /* 0 is the leaf */
 };
@@ -53,6 +57,7 @@ dictionary_writer_create(Sink *sink)
 
 	writer->sink = sink;
 	initStringInfo(&writer->last_key);
+	initStringInfo(&writer->run);
 	for (int i = 0; i <= MAX_DEPTH; i++)
 	{
 		initStringInfo(&writer->levels[i].node);
@@ -61,24 +66,97 @@ dictionary_writer_create(Sink *sink)
 	return writer;
 }
 
-/* Writes a level's node, and enters it in the level above. */
+static void store_level(DictionaryWriter *writer, int height);
+
+/* Writes a node, and enters it in the level above. */
 static void
-store_node(DictionaryWriter *writer, int height)
+store_node(DictionaryWriter *writer, int height, Bytes separator, Bytes node)
 {
-	Level *level = &writer->levels[height];
-	Level *parent = level + 1;
+	Level *parent = &writer->levels[height + 1];
 
 	if (parent->count == FANOUT)
-		store_node(writer, height + 1);
+		store_level(writer, height + 1);
 	if (parent->count++ == 0)
-		assign(&parent->separator, level->separator.data, level->separator.len);
-	append_bytes(&parent->node, level->separator.data, level->separator.len);
+		assign(&parent->separator, separator.data, separator.length);
+	append_bytes(&parent->node, separator.data, separator.length);
 	append_varint(&parent->node, sink_offset(writer->sink));
-	append_varint(&parent->node, level->node.len);
+	append_varint(&parent->node, node.length);
 	writer->top = Max(writer->top, height + 1);
+	sink_write(writer->sink, node.data, node.length);
+}
 
-	sink_write(writer->sink, level->node.data, level->node.len);
+static void
+store_level(DictionaryWriter *writer, int height)
+{
+	Level *level = &writer->levels[height];
+
+	store_node(writer, height, (Bytes){level->separator.data, level->separator.len},
+			   (Bytes){level->node.data, level->node.len});
 	level->node.len = level->count = 0;
+}
+
+static Bytes
+take_bytes(Decoder *run)
+{
+	uint64 length = decode_varint(run);
+
+	return (Bytes){(const char *) decode_bytes(run, length), length};
+}
+
+static void
+store_run(DictionaryWriter *writer)
+{
+	const uint8 *start = (const uint8 *) writer->run.data;
+
+	for (Decoder run = {start, start + writer->run.len}; run.at < run.end;)
+	{
+		Bytes separator = take_bytes(&run);
+
+		store_node(writer, 0, separator, take_bytes(&run));
+	}
+	writer->run.len = 0;
+}
+
+static void
+end_leaf(DictionaryWriter *writer)
+{
+	Level *leaf = &writer->levels[0];
+
+	append_bytes(&writer->run, leaf->separator.data, leaf->separator.len);
+	append_bytes(&writer->run, leaf->node.data, leaf->node.len);
+	leaf->node.len = leaf->count = 0;
+	writer->last_end = 0;
+	if (writer->run.len >= RUN_BYTES)
+		store_run(writer);
+}
+
+static void
+append_key(StringInfo out, Bytes key, uint32 shared)
+{
+	uint32 length = key.length - shared;
+
+	appendStringInfoCharMacro(out, (char) (Min(shared, LONG_LENGTH) << 4 | Min(length, LONG_LENGTH)));
+	if (shared >= LONG_LENGTH)
+		append_varint(out, shared - LONG_LENGTH);
+	if (length >= LONG_LENGTH)
+		append_varint(out, length - LONG_LENGTH);
+	appendBinaryStringInfo(out, key.data + shared, (int) length);
+}
+
+static void
+append_list(DictionaryWriter *writer, StringInfo out, ListRef list)
+{
+	bool apart = list.count > 0 && list.start != writer->last_end;
+
+	append_varint(out, (uint64) list.count * 2 + apart);
+	if (apart)
+		append_varint(out, list.start - writer->last_end);
+	if (list.count == 0)
+		return;
+	append_varint(out, list.end - list.start);
+	append_varint(out, list.tail);
+	appendStringInfoCharMacro(out, (char) list.impact);
+	writer->last_end = list.end;
 }
 
 void
@@ -93,21 +171,14 @@ dictionary_add(DictionaryWriter *writer, Bytes key, ListRef list)
 	if (leaf->count++ == 0)
 	{
 		assign(&leaf->separator, key.data, Min(shared + 1, key.length));
-		append_varint(&leaf->node, list.count > 0 ? list.start : sink_offset(writer->sink));
 		shared = 0;
 	}
-	append_varint(&leaf->node, shared);
-	append_bytes(&leaf->node, key.data + shared, key.length - shared);
-	append_varint(&leaf->node, list.count);
-	if (list.count > 0)
-	{
-		append_varint(&leaf->node, list.end - list.start);
-		append_varint(&leaf->node, list.tail);
-	}
+	append_key(&leaf->node, key, shared);
+	append_list(writer, &leaf->node, list);
 	assign(&writer->last_key, key.data, key.length);
 	writer->nkeys++;
 	if (leaf->count == LEAF_KEYS)
-		store_node(writer, 0);
+		end_leaf(writer);
 }
 
 DictionaryHeader
@@ -115,11 +186,11 @@ dictionary_finish(DictionaryWriter *writer)
 {
 	if (writer->nkeys == 0)
 		return (DictionaryHeader){0};
-	for (int height = 0; height < Max(writer->top, 1); height++)
-	{
-		if (writer->levels[height].count > 0)
-			store_node(writer, height);
-	}
+	if (writer->levels[0].count > 0)
+		end_leaf(writer);
+	store_run(writer);
+	for (int height = 1; height < writer->top; height++)
+		store_level(writer, height);
 
 	StringInfo root = &writer->levels[writer->top].node;
 	DictionaryHeader header = {writer->nkeys, sink_offset(writer->sink), root->len, writer->top};

@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 
 #include "engine/buckets.h"
+#include "engine/bundle.h"
 #include "engine/lookup.h"
 #include "query/fuzzy.h"
 
@@ -221,6 +222,18 @@ lookup_open(Lookup *lookup, bool with_positions)
 	return list;
 }
 
+static Postings *
+open_bundle(Lookup *lookup)
+{
+	MemoryContext previous = MemoryContextSwitchTo(lookup->context);
+	Postings *list = open_list(lookup, lookup->segment->source, (ListRef){0});
+
+	list->bundle = bundle_create(lookup->segment, &lookup->found);
+	list->total = Min(lookup->found.npostings, lookup->segment->ndocs);
+	MemoryContextSwitchTo(previous);
+	return list;
+}
+
 /* Positions are wanted in few documents, so those of a few words are read there and not united. */
 Postings *
 lookup_word(Lookup *lookup, int column, Bytes scope, const Pattern *pattern, bool with_positions)
@@ -229,6 +242,8 @@ lookup_word(Lookup *lookup, int column, Bytes scope, const Pattern *pattern, boo
 
 	int nforms = (int) Min(lookup->found.count, MAX_FORMS + 1);
 
+	if (!with_positions && nforms > 1 && pattern_is_open(pattern))
+		return open_bundle(lookup);
 	if (!with_positions || nforms < 2 || nforms > MAX_FORMS)
 		return lookup_open(lookup, with_positions);
 

@@ -64,6 +64,16 @@ impact_of(float value)
 	return (uint8) impact;
 }
 
+int
+impact_reached_by(const ImpactCounts counts, Size wanted)
+{
+	int impact = MAX_IMPACT;
+
+	for (Size found = counts[impact]; found < wanted && impact > 0;)
+		found += counts[--impact];
+	return impact;
+}
+
 float
 field_average_length(uint64 total_length, uint64 with_words)
 {

@@ -26,4 +26,10 @@ extern void norm_factors(float average_length, float weight, float *factors);
 extern uint8 impact_of(float value);
 extern float impact_bound(int impact);
 
+/* How many things have each impact. */
+typedef uint32 ImpactCounts[MAX_IMPACT + 1];
+
+/* The greatest impact that so many of them reach, or 0 if there are fewer. */
+extern int impact_reached_by(const ImpactCounts counts, Size wanted);
+
 #endif

@@ -10,6 +10,7 @@
 #define FORAGE_POSTINGS_H
 
 #include "engine/kernels.h"
+#include "engine/norms.h"
 
 /* A window's bits, and then how many are set before each 128 of them. */
 #define BITS_SIZE (WINDOW_DOCS / 8 + WINDOW_DOCS / 128 * sizeof(uint16))
@@ -30,6 +31,7 @@ typedef struct ListRef
 	uint32 tail;  /* the size of the only block, or with over BLOCK_DOCS postings their number */
 	uint64 start;
 	uint64 end;
+	uint8 impact; /* the greatest of its blocks' */
 } ListRef;
 
 /* Postings in their stored form. A document's gaps are its first position, then differences - 1. */
@@ -54,11 +56,13 @@ extern ListRef postings_end(PostingsWriter *writer);
 
 /*
  * Reads a list in any order. A list may have a patch: a much shorter list, whose postings are added
- * to its own or replace them. The fields before ref are public.
+ * to its own or replace them. Or it may only stand for a bundle of lists. The fields before ref are
+ * public.
  */
 typedef struct Postings
 {
-	uint32 total; /* of documents, the patch's included */
+	uint32 total; /* of documents, the patch's included; with a bundle, at most so many */
+	struct Bundle *bundle;
 	struct Postings *patch;
 	struct Postings **forms; /* if it is a union without positions: the lists that have them */
 	int nforms;
@@ -141,6 +145,12 @@ extern void postings_mark(Postings *list, uint32 lo, uint32 hi, uint64 *bits);
 /* The greatest impact, or 0 if there is surely no document. */
 extern int postings_impact(Postings *list, uint32 lo, uint32 hi);
 
+/* The greatest impact that so many blocks reach, or 0 if there are fewer. */
+extern int postings_common_impact(Postings *list, Size nblocks);
+
+/* Counts the list's own blocks. */
+extern void postings_count_impacts(Postings *list, ImpactCounts counts);
+
 /* Which of some ascending candidates are in the list, by index. Frequencies may be NULL. */
 extern uint32 postings_probe(Postings *list, const uint32 *docs, uint32 ndocs, uint32 *hits,
 							 uint32 *frequencies);
@@ -151,5 +161,8 @@ extern void postings_places(Postings *list, const uint32 *docs, uint32 ndocs, Pl
 /* Goes through the list a block at a time, from its start or a document's. It takes no patch. */
 extern bool postings_next(Postings *list, bool with_gaps, PostingsBuffer *buffer);
 extern void postings_skip_to(Postings *list, uint32 doc);
+
+/* Passes over the next blocks for as long as they are below an impact. */
+extern void postings_skip_below(Postings *list, int impact);
 
 #endif

@@ -7,8 +7,7 @@
  */
 #include "postgres.h"
 
-#include "engine/norms.h"
-#include "engine/postings.h"
+#include "engine/bundle.h"
 #include "engine/scratch.h"
 
 #define WIDTH_MASK ((1 << WIDTH_BITS) - 1)
@@ -51,6 +50,7 @@ postings_open(Postings *list, ListRef ref)
 	list->ref = ref;
 	list->total = ref.count;
 	list->patch = NULL;
+	list->bundle = NULL;
 	list->nforms = 0;
 	list->nblocks = list->block = list->next_block = 0;
 	list->loaded = false;
@@ -62,6 +62,8 @@ postings_release(Postings *list)
 	list->loaded = false;
 	reader_release(&list->blocks);
 	reader_release(&list->positions);
+	if (list->bundle != NULL)
+		bundle_release(list->bundle);
 }
 
 void
@@ -162,7 +164,7 @@ read_skip_table(Postings *list)
 	if (single)
 	{
 		list->places[0] = (ref.end - size - ref.start) << PLACE_SIZE_BITS | size;
-		list->impacts[0] = MAX_IMPACT;
+		list->impacts[0] = ref.impact;
 		load_block(list, 0);
 	}
 	else
@@ -294,6 +296,8 @@ postings_read(Postings *list, uint32 lo, uint32 hi, int least_impact, uint32 *do
 {
 	uint32 n = 0;
 
+	if (list->bundle != NULL)
+		list = bundle_cover(list->bundle, hi, least_impact);
 	for (uint32 block = find_block(list, lo); begins_before(list, block, hi); block++)
 	{
 		uint32 *out = frequencies != NULL ? frequencies + n : NULL;
@@ -322,6 +326,8 @@ postings_read(Postings *list, uint32 lo, uint32 hi, int least_impact, uint32 *do
 void
 postings_mark(Postings *list, uint32 lo, uint32 hi, uint64 *bits)
 {
+	if (list->bundle != NULL)
+		list = bundle_cover(list->bundle, hi, 0);
 	for (uint32 block = find_block(list, lo); begins_before(list, block, hi); block++)
 	{
 		load_block(list, block);
@@ -341,6 +347,9 @@ postings_mark(Postings *list, uint32 lo, uint32 hi, uint64 *bits)
 int
 postings_impact(Postings *list, uint32 lo, uint32 hi)
 {
+	if (list->bundle != NULL)
+		return bundle_impact(list->bundle, lo, hi);
+
 	uint32 first = find_block(list, lo);
 	int most = list->patch != NULL ? postings_impact(list->patch, lo, hi) : 0;
 
@@ -354,6 +363,25 @@ postings_impact(Postings *list, uint32 lo, uint32 hi)
 	for (uint32 block = first; begins_before(list, block, hi); block++)
 		most = Max(most, list->impacts[block]);
 	return most;
+}
+
+void
+postings_count_impacts(Postings *list, ImpactCounts counts)
+{
+	for (uint32 block = find_block(list, 0); block < list->nblocks; block++)
+		counts[list->impacts[block]]++;
+}
+
+int
+postings_common_impact(Postings *list, Size nblocks)
+{
+	if (list->bundle != NULL)
+		return bundle_common_impact(list->bundle, nblocks);
+
+	ImpactCounts counts = {0};
+
+	postings_count_impacts(list, counts);
+	return impact_reached_by(counts, nblocks);
 }
 
 /* Probes the block of the next candidate. False when no block is left for it. */
@@ -414,6 +442,9 @@ probe_own(Postings *list, const uint32 *docs, uint32 ndocs, uint32 *hits, uint32
 uint32
 postings_probe(Postings *list, const uint32 *docs, uint32 ndocs, uint32 *hits, uint32 *frequencies)
 {
+	if (list->bundle != NULL)
+		return bundle_probe(list->bundle, docs, ndocs, hits, frequencies);
+
 	uint32 n = probe_own(list, docs, ndocs, hits, frequencies);
 
 	if (list->patch == NULL)
@@ -562,4 +593,11 @@ void
 postings_skip_to(Postings *list, uint32 doc)
 {
 	list->next_block = find_block(list, doc);
+}
+
+void
+postings_skip_below(Postings *list, int impact)
+{
+	while (list->next_block < list->nblocks && list->impacts[list->next_block] < impact)
+		list->next_block++;
 }

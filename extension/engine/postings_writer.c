@@ -9,7 +9,6 @@
 
 #include "port/pg_bitutils.h"
 
-#include "engine/norms.h"
 #include "engine/postings.h"
 
 /* So many postings must be in view to tell what kind of block comes next. */
@@ -210,7 +209,7 @@ block_impact(const PostingsWriter *writer)
 {
 	float most = 0;
 
-	if (writer->norms == NULL || writer->ref.count <= BLOCK_DOCS)
+	if (writer->norms == NULL)
 		return MAX_IMPACT;
 	for (uint32 i = 0; i < writer->count; i++)
 	{
@@ -276,6 +275,7 @@ end_block(PostingsWriter *writer)
 
 	writer->skips[writer->nskips++] = (Skip){
 		.last_doc = writer->docs[count - 1], .size = out - start, .impact = block_impact(writer)};
+	writer->ref.impact = Max(writer->ref.impact, writer->skips[writer->nskips - 1].impact);
 	writer->run_size += out - start;
 	if (writer->run_size >= RUN_BYTES)
 		store_run(writer);

@@ -11,6 +11,8 @@
  * the rarest clause, among which most of the best are. The next takes those of the second rarest
  * that lack the first, so their bounds lack it too, and so on until the clauses that are left
  * cannot reach the bar. With many clauses, the second pass takes all the rest.
+ *
+ * For a single clause, the impacts of its blocks give a good guess at the final bar.
  */
 #include "postgres.h"
 
@@ -29,6 +31,9 @@
 /* Which lists are added up beside those that must be: by their length against those, and all. */
 #define ADDED_RATIO 4
 #define SPARSE_SHARE 25
+
+/* If a guessed bar proves too high, the next allows for so many times as many documents. */
+#define GUESS_GROWTH 8
 
 /* Pruning spares the clauses most of their documents, and a filter none of its own. */
 #define FILTER_ADVANTAGE 4
@@ -335,6 +340,27 @@ rank_in_passes(Ranker *ranker)
 	}
 }
 
+/* Returns whether the best were found. Filters and exclusions may leave too few above a guess. */
+static bool
+rank_by_guesses(Ranker *ranker)
+{
+	const RankedClause *only = &ranker->clauses[0];
+	Best *best = ranker->best;
+	int32 guess;
+
+	if (ranker->nclauses != 1 || best->after != NULL || best_least_score(best) > 0)
+		return false;
+	for (Size count = best->k + best->k / 4 + 1; (guess = clause_guess(only, count)) > 0;
+		 count *= GUESS_GROWTH)
+	{
+		best_try_bar(best, guess);
+		rank_pass(ranker, only);
+		if (best_end_trial(best, guess))
+			return true;
+	}
+	return false;
+}
+
 static int
 compare_rarity(const void *a, const void *b)
 {
@@ -379,10 +405,10 @@ rank_best(Compiled *compiled, const Scorer *scorer, Best *best, Work *work)
 
 	if (ranker.filter_is_rarer || !compiled->needs_clause)
 		rank_pass(&ranker, NULL);
-	else if (required != NULL)
-		rank_pass(&ranker, required);
-	else
+	else if (required == NULL)
 		rank_in_passes(&ranker);
+	else if (!rank_by_guesses(&ranker))
+		rank_pass(&ranker, required);
 	scratch_taken -= 2;
 	pfree(ranker.clauses);
 	pfree(ranker.present);

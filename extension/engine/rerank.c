@@ -66,8 +66,7 @@ is_term(const Span *span)
 	for (int i = 0; span->kind == SPAN_ANY && i < span->nchildren; i++)
 		if (is_term(span->children[i]))
 			return true;
-	return span->kind == SPAN_WORD &&
-		   (span->pattern.kind == PATTERN_EXACT || span->pattern.kind == PATTERN_STEM);
+	return span->kind == SPAN_WORD && !pattern_is_open(&span->pattern);
 }
 
 static void

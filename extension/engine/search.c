@@ -9,6 +9,7 @@
 
 #include "miscadmin.h"
 
+#include "engine/bundle.h"
 #include "engine/norms.h"
 #include "engine/search.h"
 
@@ -65,14 +66,18 @@ search_compiled(Search *search, int part)
 }
 
 static uint64
-count_remaining(const Part *part, Postings *list)
+count_remaining(Postings *list, uint32 ndocs, const uint64 *excluded)
 {
-	uint32 ndocs = part->segment->ndocs;
+	if (list->bundle != NULL)
+		return bundle_count(list->bundle, excluded);
+	if (excluded == NULL)
+		return list->total;
+
 	MatchNode *node = node_list(ndocs, list);
 	uint64 count = 0;
 
 	for (uint32 lo = 0; lo < ndocs; lo += STRETCH_DOCS)
-		count += node_count(node, stretch_at(lo, STRETCH_DOCS, ndocs), part->excluded);
+		count += node_count(node, stretch_at(lo, STRETCH_DOCS, ndocs), excluded);
 	postings_release(list);
 	return count;
 }
@@ -90,9 +95,7 @@ search_add_statistics(Search *search, Statistics *statistics, bool exact)
 		for (int i = 0; i < statistics->nwords * statistics->ncolumns; i++)
 		{
 			if (words[i] != NULL)
-				statistics->counts[i] += exact && part->excluded != NULL
-											 ? count_remaining(part, words[i])
-											 : words[i]->total;
+				statistics->counts[i] += count_remaining(words[i], part->segment->ndocs, exact ? part->excluded : NULL);
 		}
 	}
 }

@@ -24,6 +24,8 @@
 typedef struct Uniter
 {
 	Segment *segment;
+	UnionPart part;
+	bool greatest; /* of a document's frequencies is wanted, and not their sum */
 	Postings *list;
 	Postings *base; /* while a patch is made */
 	uint32 added;	/* documents that the base lacks */
@@ -60,6 +62,8 @@ uniter_begin(Segment *segment)
 	}
 	kept_uniter->in_use = true;
 	kept_uniter->segment = segment;
+	kept_uniter->part = (UnionPart){segment->ndocs, 0};
+	kept_uniter->greatest = false;
 	kept_uniter->list = postings_create(segment->source, segment->ndocs);
 	return kept_uniter;
 }
@@ -115,14 +119,24 @@ trim_block(const PostingsBuffer *in, uint32 lo, uint32 hi, uint32 *from, uint32 
 		--*to;
 }
 
+static inline uint32
+combine(bool greatest, uint32 a, uint32 b)
+{
+	return greatest ? Max(a, b) : a + b;
+}
+
 static void
 count_block(Uniter *uniter, uint32 lo, uint32 from, uint32 to)
 {
 	const PostingsBuffer *in = &uniter->in;
-	uint32 *counters = uniter->counters;
+	bool greatest = uniter->greatest;
 
 	for (Size i = from; i < to; i++)
-		counters[in->docs[i] - lo] += in->frequencies[i];
+	{
+		uint32 *counter = &uniter->counters[in->docs[i] - lo];
+
+		*counter = combine(greatest, *counter, in->frequencies[i]);
+	}
 	kernels->set_bits(uniter->counted, lo, in->docs + from, to - from);
 }
 
@@ -218,7 +232,8 @@ write_frequencies(Uniter *uniter, uint32 lo, PostingsWriter *writer)
 	PostingsBuffer *out = &uniter->out;
 	Size count = uniter->items.count;
 	uint32 previous = PG_UINT32_MAX;
-	uint32 sum = 0;
+	bool greatest = uniter->greatest;
+	uint32 frequency = 0;
 	uint32 n = 0;
 
 	for (Size i = 0; i < count; i++)
@@ -233,9 +248,9 @@ write_frequencies(Uniter *uniter, uint32 lo, PostingsWriter *writer)
 			n = 0;
 		}
 		n += fresh;
-		sum = (sum & (fresh - 1)) + (uint32) items[i];
+		frequency = combine(greatest, frequency & (fresh - 1), (uint32) items[i]);
 		out->docs[n - 1] = lo + (previous = doc);
-		out->frequencies[n - 1] = sum;
+		out->frequencies[n - 1] = frequency;
 	}
 	out->count = n;
 	flush(uniter, writer);
@@ -280,38 +295,52 @@ slice_size(const Segment *segment)
 	return Min(Max((uint64) segment->ndocs * SLICE_WORDS / Max(nwords, 1), 1), SLICE_DOCS);
 }
 
+typedef void (*Collector)(Uniter *uniter, uint32 lo, uint32 from, uint32 to);
+
+static void
+collect_list(Uniter *uniter, ListRef ref, uint32 lo, uint32 hi, Collector collect)
+{
+	Postings *list = uniter->list;
+	uint32 from;
+	uint32 to;
+
+	postings_open(list, ref);
+	postings_skip_to(list, lo);
+	for (;;)
+	{
+		CHECK_FOR_INTERRUPTS();
+		postings_skip_below(list, uniter->part.least_impact);
+		if (!postings_next(list, collect == collect_positions, &uniter->in))
+			return;
+		trim_block(&uniter->in, lo, hi, &from, &to);
+		collect(uniter, lo, from, to);
+		if (to < uniter->in.count)
+			return;
+	}
+}
+
 static void
 write_union(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWriter *writer)
 {
-	uint32 ndocs = uniter->segment->ndocs;
+	UnionPart part = uniter->part;
 	uint32 slice = with_positions ? slice_size(uniter->segment) : SLICE_DOCS;
-	bool crowded = !with_positions && set->npostings > Max(ndocs / CROWDED, WINDOW_DOCS);
+	bool crowded = !with_positions && part.least_impact == 0 &&
+				   set->npostings > Max(uniter->segment->ndocs / CROWDED, WINDOW_DOCS);
+	Collector collect = crowded ? count_block : with_positions ? collect_positions : collect_frequencies;
 
 	if (crowded && uniter->counters == NULL)
 	{
 		uniter->counters = palloc0(SLICE_DOCS * sizeof(uint32));
 		uniter->counted = palloc0(bitmap_size(SLICE_DOCS));
 	}
-	for (uint32 lo = 0; lo < ndocs; lo += slice)
+	for (uint32 lo = 0; lo < part.end; lo += slice)
 	{
-		uint32 hi = Min(lo + slice, ndocs);
+		uint32 hi = Min(lo + slice, part.end);
 
 		for (Size i = 0; i < set->count; i++)
 		{
-			postings_open(uniter->list, set->lists[i]);
-			postings_skip_to(uniter->list, lo);
-			while (postings_next(uniter->list, with_positions, &uniter->in) &&
-				   uniter->in.docs[0] < hi)
-			{
-				uint32 from;
-				uint32 to;
-
-				CHECK_FOR_INTERRUPTS();
-				trim_block(&uniter->in, lo, hi, &from, &to);
-				(crowded		  ? count_block
-				 : with_positions ? collect_positions
-								  : collect_frequencies)(uniter, lo, from, to);
-			}
+			if (set->lists[i].impact >= part.least_impact)
+				collect_list(uniter, set->lists[i], lo, hi, collect);
 		}
 		if (crowded)
 			write_counters(uniter, lo, hi, writer);
@@ -353,12 +382,10 @@ unite_as_patch(Segment *segment, ListRef base, const ListSet *set, PostingsWrite
 	return total;
 }
 
-ListRef
-unite_into(Segment *segment, const ListSet *set, bool with_positions, Sink *sink)
+static ListRef
+write_list(Uniter *uniter, const ListSet *set, bool with_positions, Sink *sink,
+		   MemoryContext caller)
 {
-	MemoryContext caller = enter_context();
-	Uniter *uniter = uniter_begin(segment);
-
 	if (uniter->writer == NULL)
 		uniter->writer = postings_writer_create(sink);
 	postings_writer_redirect(uniter->writer, sink);
@@ -369,4 +396,23 @@ unite_into(Segment *segment, const ListSet *set, bool with_positions, Sink *sink
 
 	uniter_end(uniter, caller);
 	return list;
+}
+
+ListRef
+unite_into(Segment *segment, const ListSet *set, bool with_positions, Sink *sink)
+{
+	MemoryContext caller = enter_context();
+
+	return write_list(uniter_begin(segment), set, with_positions, sink, caller);
+}
+
+ListRef
+unite_greatest(Segment *segment, const ListSet *set, UnionPart part, Sink *sink)
+{
+	MemoryContext caller = enter_context();
+	Uniter *uniter = uniter_begin(segment);
+
+	uniter->part = part;
+	uniter->greatest = true;
+	return write_list(uniter, set, false, sink, caller);
 }

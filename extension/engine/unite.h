@@ -32,4 +32,14 @@ extern void unite(Segment *segment, const ListSet *set, bool with_positions,
 /* Writes the union as a list of its own, with no impacts. */
 extern ListRef unite_into(Segment *segment, const ListSet *set, bool with_positions, Sink *sink);
 
+/* The postings of the documents below an end, in the blocks that have at least an impact. */
+typedef struct UnionPart
+{
+	uint32 end;
+	int least_impact;
+} UnionPart;
+
+/* The same for a part, without positions. A document gets its greatest frequency, not their sum. */
+extern ListRef unite_greatest(Segment *segment, const ListSet *set, UnionPart part, Sink *sink);
+
 #endif

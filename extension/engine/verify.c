@@ -95,7 +95,8 @@ verify_block(Verifier *verifier, const DictionaryCursor *cursor, bool is_term)
 	bool has_ordinal = is_term && kind == COLUMN_VALUE && key_space(cursor->key) == SPACE_VALUE;
 	float bound = impact_bound(verifier->list->impacts[verifier->list->block]);
 
-	if (!has_ordinal && (kind != COLUMN_WORDS || verifier->list->ref.count <= BLOCK_DOCS))
+	require(verifier, bound <= impact_bound(cursor->list.impact), "A list understates its impact.");
+	if (!has_ordinal && kind != COLUMN_WORDS)
 		return;
 	column_numbers(&verifier->segment->columns[column], block->docs, block->count,
 				   verifier->numbers);

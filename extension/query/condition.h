@@ -117,6 +117,16 @@ pattern_key(const Pattern *pattern)
 	return pattern->kind == PATTERN_STEM ? pattern->stems[0] : pattern->text;
 }
 
+/*
+ * Whether a pattern stands for any number of unrelated words. As a span by itself, it then occurs
+ * as often as the most frequent of them.
+ */
+static inline bool
+pattern_is_open(const Pattern *pattern)
+{
+	return pattern->kind == PATTERN_PREFIX || pattern->kind == PATTERN_FUZZY;
+}
+
 #define MAX_EDITS 2 /* a character added, removed, replaced, or swapped with the next */
 
 /* Positions first to last, both included. */

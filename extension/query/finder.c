@@ -7,10 +7,14 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "query/finder.h"
 #include "query/lexicon.h"
+
+#define MAX_REPEATS 10000
 
 typedef struct User
 {
@@ -21,12 +25,27 @@ typedef struct User
 /* What is known of one pattern. */
 typedef struct Tally
 {
-	uint64 reading; /* the latest that found it, which the next two are about */
+	uint64 reading; /* the latest that found it, which the next three are about */
 	uint32 count;
+	uint32 greatest; /* of one word's counts, if the pattern is open and alone */
 	Occurrences places;
 	bool in_span; /* part of more than a word, so its places are always needed */
+	bool is_open_and_alone;
 	User *users;  /* the spans that have it */
 } Tally;
+
+/* How often a word of an open pattern has occurred. */
+typedef struct Repeat
+{
+	Bytes key; /* its plain form */
+	uint64 reading;
+	uint32 count;
+	char status;
+} Repeat;
+
+#define SH_PREFIX repeats
+#define SH_ELEMENT_TYPE Repeat
+#include "query/bytes_hash.h"
 
 struct Finder
 {
@@ -36,6 +55,7 @@ struct Finder
 	uint64 reading;
 	bool locate;
 	Sought *candidates;
+	repeats_hash *repeats; /* NULL until needed; in a context of its own */
 };
 
 Finder *
@@ -72,6 +92,7 @@ add_part(Finder *finder, Sought *root, Sought *part, const Span *span)
 	Tally *tally = &finder->tallies[part->pattern];
 
 	tally->in_span |= part != root;
+	tally->is_open_and_alone |= part == root && pattern_is_open(&span->pattern);
 	if (tally->users == NULL || tally->users->sought != root)
 	{
 		User *user = palloc(sizeof(User));
@@ -96,13 +117,18 @@ begin_reading(Finder *finder, bool locate)
 	finder->reading++;
 	finder->locate = locate;
 	finder->candidates = NULL;
+	if (finder->repeats != NULL && finder->repeats->members > MAX_REPEATS)
+	{
+		MemoryContextDelete(finder->repeats->ctx);
+		finder->repeats = NULL;
+	}
 }
 
 static void
 begin_tally(Finder *finder, Tally *tally)
 {
 	tally->reading = finder->reading;
-	tally->count = tally->places.count = 0;
+	tally->count = tally->greatest = tally->places.count = 0;
 	for (const User *user = tally->users; user != NULL; user = user->next)
 	{
 		if (user->sought->reading == finder->reading)
@@ -113,9 +139,36 @@ begin_tally(Finder *finder, Tally *tally)
 	}
 }
 
+static uint32
+count_repeat(Finder *finder, Bytes word)
+{
+	bool found;
+
+	if (finder->repeats == NULL)
+		finder->repeats = repeats_create(
+			AllocSetContextCreate(finder->lexicon->context, "forage repeats", ALLOCSET_SMALL_SIZES),
+			16, NULL);
+
+	Repeat *repeat = repeats_lookup(finder->repeats, word);
+
+	if (repeat == NULL)
+	{
+		word.data =
+			memcpy(MemoryContextAlloc(finder->repeats->ctx, word.length), word.data, word.length);
+		repeat = repeats_insert(finder->repeats, word, &found);
+		repeat->reading = 0;
+	}
+	if (repeat->reading != finder->reading)
+		repeat->count = 0;
+	repeat->reading = finder->reading;
+	return ++repeat->count;
+}
+
 static inline void
 read_word(Finder *finder, const Token *token, uint32 position)
 {
+	uint32 repeats = 0;
+
 	for (const int *number = lexicon_find(finder->lexicon, token); *number >= 0; number++)
 	{
 		Tally *tally = &finder->tallies[*number];
@@ -123,6 +176,9 @@ read_word(Finder *finder, const Token *token, uint32 position)
 		if (tally->reading != finder->reading)
 			begin_tally(finder, tally);
 		tally->count++;
+		if (tally->is_open_and_alone && repeats == 0)
+			repeats = count_repeat(finder, token_plain(token));
+		tally->greatest = Max(tally->greatest, repeats);
 		if (!tally->in_span && !finder->locate)
 			continue;
 		if (tally->places.count == tally->places.capacity)
@@ -195,7 +251,11 @@ uint32
 finder_count(const Finder *finder, const Sought *sought)
 {
 	if (sought->span->kind == SPAN_WORD)
-		return finder->tallies[sought->pattern].count;
+	{
+		const Tally *tally = &finder->tallies[sought->pattern];
+
+		return pattern_is_open(&sought->span->pattern) ? tally->greatest : tally->count;
+	}
 
 	Occurrences places = finder_locate(finder, sought);
 

@@ -180,6 +180,26 @@ random_text(Text *text)
 	return (ColumnValue){.isnull = text->length == 0, .data = bytes_of_string(joined)};
 }
 
+/* A prefix or a fuzzy word by itself counts as the most frequent of its words. */
+static uint32
+frequency_of(const Span *span, const Text *text)
+{
+	uint32 greatest = 0;
+
+	if (span->kind != SPAN_WORD || !pattern_is_open(&span->pattern))
+		return extents_of(span, text).count;
+	for (int i = 0; i < text->length; i++)
+	{
+		uint32 count = 0;
+
+		for (int j = 0; j < text->length; j++)
+			count += strcmp(text->words[i], text->words[j]) == 0;
+		if (fits(&span->pattern, bytes_of_string(text->words[i])))
+			greatest = Max(greatest, count);
+	}
+	return greatest;
+}
+
 /* A proximity counts only nearest neighbours, so not every pair. */
 static bool
 counts_agree(Matcher *matcher, const BoundQuery *query, int column, const Text *text)
@@ -187,7 +207,7 @@ counts_agree(Matcher *matcher, const BoundQuery *query, int column, const Text *
 	for (int i = 0; i < query->nclauses; i++)
 	{
 		const Condition *clause = query->clauses[i].text;
-		uint32 expected = clause->columns >> column & 1 ? extents_of(clause->span, text).count : 0;
+		uint32 expected = clause->columns >> column & 1 ? frequency_of(clause->span, text) : 0;
 		uint32 got = matcher_frequency(matcher, i, column);
 
 		if (clause->span->kind == SPAN_NEAR ? got > expected || !got != !expected : got != expected)
