@@ -52,12 +52,13 @@ typedef struct DictionaryCursor
 	bool valid; /* it stands on a key, and the next three fields describe it */
 	Bytes key;
 	ListRef list;
-	uint64 ordinal; /* past the last key, their number */
+	uint64 ordinal;	 /* past the last key, their number */
+	uint32 alphabet; /* of the keys in its leaf */
 
 	Dictionary *dictionary;
 	Reader reader;
 	Decoder leaf; /* what follows the key */
-	Bytes limit;  /* the next leaf's separator; empty after the last */
+	uint64 limit; /* the key_prefix of the next leaf's separator */
 	char *buffer;
 	Size capacity;
 } DictionaryCursor;
@@ -69,6 +70,7 @@ extern void cursor_close(DictionaryCursor *cursor);
 extern bool cursor_seek(DictionaryCursor *cursor, Bytes key);
 extern bool cursor_seek_ordinal(DictionaryCursor *cursor, uint64 ordinal);
 extern bool cursor_next(DictionaryCursor *cursor);
+extern bool cursor_next_leaf(DictionaryCursor *cursor);
 
 /* Moves on by at least one key, and then to the first at or after one, which is likely near. */
 extern bool cursor_advance(DictionaryCursor *cursor, Bytes key);
@@ -97,6 +99,26 @@ typedef struct DictionaryUnion
 extern void union_open(DictionaryUnion *all, Dictionary **dictionaries, int count);
 extern bool union_next(DictionaryUnion *all, Bytes *key);
 extern void union_close(DictionaryUnion *all);
+
+/* Stored: a bit for each ASCII letter, one for the rest of ASCII, and five for other characters. */
+static inline uint32
+alphabet_bit(uint8 byte)
+{
+	if (byte >= 'a' && byte <= 'z')
+		return 1U << (byte - 'a');
+	return byte < 0x80 ? 1U << 26 : byte < 0xC0 ? 0 : 1U << (27 + byte % 5);
+}
+
+/* The bits of a key from one of its bytes on. The first two, its column and space, never count. */
+static inline uint32
+alphabet_of(Bytes key, uint32 from)
+{
+	uint32 alphabet = 0;
+
+	for (uint32 i = Max(from, 2); i < key.length; i++)
+		alphabet |= alphabet_bit(key.data[i]);
+	return alphabet;
+}
 
 /* The first eight bytes of a key, as a number that sorts as they do. */
 static inline uint64

@@ -8,10 +8,9 @@
 
 typedef struct Child
 {
-	Bytes separator;
 	uint64 offset;
-	uint64 size;
-	struct InnerNode *node; /* once read, unless it is a leaf */
+	uint32 size;
+	uint32 alphabet;
 } Child;
 
 typedef struct InnerNode
@@ -19,6 +18,8 @@ typedef struct InnerNode
 	uint32 count;
 	uint64 *prefixes; /* of the separators, where a search mostly stays */
 	Child *children;
+	Bytes *separators;
+	struct InnerNode **nodes; /* for each child that is no leaf, once read */
 } InnerNode;
 
 static void
@@ -54,39 +55,41 @@ cursor_close(DictionaryCursor *cursor)
 }
 
 static InnerNode *
-read_inner_node(DictionaryCursor *cursor, uint64 offset, uint64 size)
+read_inner_node(DictionaryCursor *cursor, Child place)
 {
-	Decoder decoder = decoder_at(&cursor->reader, offset, size);
+	Decoder decoder = decoder_at(&cursor->reader, place.offset, place.size);
 	const char *stored = (const char *) decoder.at;
 	Child children[FANOUT];
+	Bytes separators[FANOUT];
 	uint32 count = 0;
 
 	for (; decoder.at < decoder.end && count < FANOUT; count++)
 	{
 		uint64 length = decode_varint(&decoder);
 
-		children[count].separator = (Bytes){(const char *) decode_bytes(&decoder, length), length};
+		separators[count] = (Bytes){(const char *) decode_bytes(&decoder, length), length};
 		children[count].offset = decode_varint(&decoder);
-		children[count].size = decode_varint(&decoder);
-		children[count].node = NULL;
+		children[count].size = (uint32) decode_varint(&decoder);
+		children[count].alphabet = (uint32) load64(decode_bytes(&decoder, sizeof(uint32)));
 	}
 	require(cursor->dictionary, count > 0);
 
-	InnerNode *node =
-		MemoryContextAlloc(cursor->dictionary->context,
-						   sizeof(InnerNode) + count * (sizeof(uint64) + sizeof(Child)) + size);
+	Size item_size = sizeof(uint64) + sizeof(Child) + sizeof(Bytes) + sizeof(InnerNode *);
+	InnerNode *node = MemoryContextAlloc(cursor->dictionary->context,
+										 sizeof(InnerNode) + count * item_size + place.size);
 
 	node->count = count;
 	node->prefixes = (uint64 *) (node + 1);
-	node->children = (Child *) (node->prefixes + count);
+	node->children = memcpy(node->prefixes + count, children, count * sizeof(Child));
+	node->separators = (Bytes *) (node->children + count);
+	node->nodes = memset(node->separators + count, 0, count * sizeof(InnerNode *));
 
-	char *copy = memcpy(node->children + count, stored, size);
+	char *copy = memcpy(node->nodes + count, stored, place.size);
 
 	for (uint32 i = 0; i < count; i++)
 	{
-		node->prefixes[i] = key_prefix(children[i].separator);
-		node->children[i] = children[i];
-		node->children[i].separator.data = copy + (children[i].separator.data - stored);
+		node->prefixes[i] = key_prefix(separators[i]);
+		node->separators[i] = (Bytes){copy + (separators[i].data - stored), separators[i].length};
 	}
 	return node;
 }
@@ -127,7 +130,7 @@ child_for_key(const InnerNode *node, Bytes key)
 		uint32 middle = first + n / 2;
 
 		if (node->prefixes[middle] < prefix ||
-			compare_short(node->children[middle].separator, key) <= 0)
+			compare_short(node->separators[middle], key) <= 0)
 			first = middle;
 	}
 	return first;
@@ -140,35 +143,31 @@ enter_leaf(DictionaryCursor *cursor, const Bytes *key, uint64 number)
 	Dictionary *dictionary = cursor->dictionary;
 	DictionaryHeader *header = &dictionary->header;
 	InnerNode **slot = &dictionary->root;
-	uint64 offset = header->root_offset;
-	uint64 size = header->root_size;
+	Child child = {header->root_offset, header->root_size};
 	uint64 leaf = 0;
 
-	cursor->limit = (Bytes){0};
-
+	cursor->limit = PG_UINT64_MAX;
 	for (uint32 level = header->depth; level-- > 0;)
 	{
 		if (unlikely(*slot == NULL))
-			*slot = read_inner_node(cursor, offset, size);
+			*slot = read_inner_node(cursor, child);
 
-		uint32 i = key ? child_for_key(*slot, *key) : (number >> level * FANOUT_BITS) % FANOUT;
+		const InnerNode *node = *slot;
+		uint32 i = key ? child_for_key(node, *key) : (number >> level * FANOUT_BITS) % FANOUT;
 
-		require(dictionary, i < (*slot)->count);
-
-		Child *child = &(*slot)->children[i];
-
-		if (i + 1 < (*slot)->count)
-			cursor->limit = child[1].separator;
+		require(dictionary, i < node->count);
+		if (i + 1 < node->count)
+			cursor->limit = node->prefixes[i + 1];
 		leaf = leaf * FANOUT + i;
-		offset = child->offset;
-		size = child->size;
-		slot = &child->node;
+		child = node->children[i];
+		slot = &node->nodes[i];
 	}
 	cursor->ordinal = leaf * LEAF_KEYS;
 	require(dictionary, cursor->ordinal < header->nkeys && (key != NULL || leaf == number));
-	cursor->leaf = decoder_at(&cursor->reader, offset, size);
-	for (uint64 ahead = 64; ahead < Min(size, 512); ahead += 64)
+	cursor->leaf = decoder_at(&cursor->reader, child.offset, child.size);
+	for (uint64 ahead = 0; ahead < Min(child.size, 512); ahead += 64)
 		__builtin_prefetch(cursor->leaf.at + ahead);
+	cursor->alphabet = child.alphabet;
 	cursor->list.end = 0;
 	cursor->key.length = 0;
 }
@@ -241,6 +240,12 @@ cursor_next(DictionaryCursor *cursor)
 	return true;
 }
 
+bool
+cursor_next_leaf(DictionaryCursor *cursor)
+{
+	return cursor_seek_ordinal(cursor, TYPEALIGN64(LEAF_KEYS, cursor->ordinal + 1));
+}
+
 /*
  * Goes on to the first key at or after one that is in this leaf, or else to the next leaf. A key
  * that shares more with the one before than that did with the sought one needs no comparing.
@@ -285,7 +290,7 @@ cursor_advance(DictionaryCursor *cursor, Bytes key)
 {
 	uint64 from = cursor->ordinal;
 
-	if (cursor->limit.length == 0 || compare_short(key, cursor->limit) < 0)
+	if (key_prefix(key) < cursor->limit)
 		scan_leaf(cursor, key);
 	else
 		cursor_seek(cursor, key);

@@ -14,6 +14,7 @@ typedef struct Level
 {
 	StringInfoData node;
 	StringInfoData separator; /* at most the node's first key, and above all earlier ones */
+	uint32 alphabet;
 	int count;
 } Level;
 
@@ -23,7 +24,7 @@ struct DictionaryWriter
 	uint64 nkeys;
 	StringInfoData last_key;
 	uint64 last_end;			 /* of the leaf's lists */
-	StringInfoData run;			 /* finished leaves: the separator and the bytes of each */
+	StringInfoData run;			 /* finished leaves: the alphabet, separator and bytes of each */
 	int top;					 /* the highest level in use */
 	Level levels[MAX_DEPTH + 1]; /* 0 is the leaf */
 };
@@ -70,7 +71,7 @@ static void store_level(DictionaryWriter *writer, int height);
 
 /* Writes a node, and enters it in the level above. */
 static void
-store_node(DictionaryWriter *writer, int height, Bytes separator, Bytes node)
+store_node(DictionaryWriter *writer, int height, uint32 alphabet, Bytes separator, Bytes node)
 {
 	Level *parent = &writer->levels[height + 1];
 
@@ -81,6 +82,8 @@ store_node(DictionaryWriter *writer, int height, Bytes separator, Bytes node)
 	append_bytes(&parent->node, separator.data, separator.length);
 	append_varint(&parent->node, sink_offset(writer->sink));
 	append_varint(&parent->node, node.length);
+	appendBinaryStringInfo(&parent->node, (char *) &alphabet, sizeof(alphabet));
+	parent->alphabet |= alphabet;
 	writer->top = Max(writer->top, height + 1);
 	sink_write(writer->sink, node.data, node.length);
 }
@@ -90,9 +93,9 @@ store_level(DictionaryWriter *writer, int height)
 {
 	Level *level = &writer->levels[height];
 
-	store_node(writer, height, (Bytes){level->separator.data, level->separator.len},
+	store_node(writer, height, level->alphabet, (Bytes){level->separator.data, level->separator.len},
 			   (Bytes){level->node.data, level->node.len});
-	level->node.len = level->count = 0;
+	level->alphabet = level->node.len = level->count = 0;
 }
 
 static Bytes
@@ -110,9 +113,10 @@ store_run(DictionaryWriter *writer)
 
 	for (Decoder run = {start, start + writer->run.len}; run.at < run.end;)
 	{
+		uint32 alphabet = (uint32) decode_varint(&run);
 		Bytes separator = take_bytes(&run);
 
-		store_node(writer, 0, separator, take_bytes(&run));
+		store_node(writer, 0, alphabet, separator, take_bytes(&run));
 	}
 	writer->run.len = 0;
 }
@@ -122,9 +126,10 @@ end_leaf(DictionaryWriter *writer)
 {
 	Level *leaf = &writer->levels[0];
 
+	append_varint(&writer->run, leaf->alphabet);
 	append_bytes(&writer->run, leaf->separator.data, leaf->separator.len);
 	append_bytes(&writer->run, leaf->node.data, leaf->node.len);
-	leaf->node.len = leaf->count = 0;
+	leaf->alphabet = leaf->node.len = leaf->count = 0;
 	writer->last_end = 0;
 	if (writer->run.len >= RUN_BYTES)
 		store_run(writer);
@@ -173,6 +178,7 @@ dictionary_add(DictionaryWriter *writer, Bytes key, ListRef list)
 		assign(&leaf->separator, key.data, Min(shared + 1, key.length));
 		shared = 0;
 	}
+	leaf->alphabet |= alphabet_of(key, shared);
 	append_key(&leaf->node, key, shared);
 	append_list(writer, &leaf->node, list);
 	assign(&writer->last_key, key.data, key.length);

@@ -85,26 +85,46 @@ find_prefix(Lookup *lookup, Bytes prefix)
 		cursor_next(&lookup->terms);
 }
 
+/* Each of the pattern's characters that no word of a leaf has would take an edit. */
+static bool
+alphabet_suffices(uint32 alphabet, const Pattern *pattern)
+{
+	int missing = 0;
+
+	for (uint32 i = 0; i < pattern->text.length; i++)
+		missing += (alphabet_bit(pattern->text.data[i]) & ~alphabet) != 0;
+	return missing <= pattern->edits;
+}
+
 static void
 find_near(Lookup *lookup, Bytes prefix, const Pattern *pattern)
 {
 	DictionaryCursor *terms = &lookup->terms;
-
 	char *sought = memcpy(palloc(prefix.length + FUZZY_BYTES), prefix.data, prefix.length);
+	uint32 wanted = alphabet_of(key_make(0, 0, (Bytes){0}, pattern->text), 0);
 	Fuzzy fuzzy;
 
 	fuzzy_begin(&fuzzy, pattern);
 	for (cursor_seek(terms, prefix); cursor_is_within(terms, prefix);)
 	{
 		Bytes word = {terms->key.data + prefix.length, terms->key.length - prefix.length};
-		uint32 length = prefix.length;
 
 		CHECK_FOR_INTERRUPTS();
-		if (!fuzzy_matches(&fuzzy, word))
-			length += fuzzy_skip(&fuzzy, word, sought + prefix.length).length;
-		else if (!take(lookup))
+		if ((wanted & ~terms->alphabet) != 0 && !alphabet_suffices(terms->alphabet, pattern))
+			cursor_next_leaf(terms);
+		else if (!fuzzy_matches(&fuzzy, word))
+		{
+			uint32 length = fuzzy_skip(&fuzzy, word, sought + prefix.length).length;
+
+			if (length == 0)
+				cursor_next(terms);
+			else
+				cursor_advance(terms, (Bytes){sought, prefix.length + length});
+		}
+		else if (take(lookup))
+			cursor_next(terms);
+		else
 			return;
-		cursor_advance(terms, (Bytes){sought, length});
 	}
 }
 

@@ -164,6 +164,8 @@ verify_key(Verifier *verifier, const DictionaryCursor *cursor, DictionaryCursor 
 				key_column(cursor->key) < verifier->segment->header.ncolumns &&
 				cursor_find(seeker, cursor->key) && seeker->ordinal == cursor->ordinal,
 			"A dictionary is out of order.");
+	require(verifier, (alphabet_of(cursor->key, 0) & ~cursor->alphabet) == 0,
+			"A key is outside its leaf's alphabet.");
 }
 
 static void

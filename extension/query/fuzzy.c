@@ -15,10 +15,6 @@
 #define BAND (2 * MAX_EDITS + 1)
 #define MARGIN_CODE PG_INT32_MAX
 
-/* Each of these is a word by itself, but for marks that may follow it. */
-#define FIRST_IDEOGRAPH 0x4E00
-#define LAST_IDEOGRAPH 0x9FFF
-
 #define is_alive(fuzzy, depth) ((fuzzy)->states[depth].reach[(fuzzy)->edits] != 0)
 
 /* The last characters of the band's prefixes, at a depth of at least 1. */
@@ -135,33 +131,11 @@ step_above(Fuzzy *fuzzy, int depth, int32 above)
 	return least != MARGIN_CODE && step(fuzzy, depth, least);
 }
 
-/* Thousands of words begin with an ideograph, and none is near a pattern that is all unlike them.
- */
-static bool
-can_skip_ideographs(const Fuzzy *fuzzy)
-{
-	int32 first = fuzzy->depth > 0 ? fuzzy->states[1].code : 0;
-
-	if (first < FIRST_IDEOGRAPH || first > LAST_IDEOGRAPH || fuzzy->length <= fuzzy->edits)
-		return false;
-	for (int i = 0; i < fuzzy->length; i++)
-	{
-		CharacterClass kind = character_of(fuzzy->wanted[MAX_EDITS + i])->kind;
-
-		if ((kind != CLASS_LETTER && kind != CLASS_DIGIT) ||
-			character_of(fuzzy->wanted[MAX_EDITS + i])->attaches)
-			return false;
-	}
-	return true;
-}
-
 Bytes
 fuzzy_skip(Fuzzy *fuzzy, Bytes plain, char *buffer)
 {
 	int depth = fuzzy->depth;
 
-	if (unlikely(can_skip_ideographs(fuzzy)))
-		return (Bytes){buffer, pg_utf_mblen(unicode_to_utf8(LAST_IDEOGRAPH + 1, (uint8 *) buffer))};
 	if (is_alive(fuzzy, depth))
 		return (Bytes){buffer, 0};
 	while (depth > 0 && !step_above(fuzzy, depth, Max(fuzzy->states[depth].code, 0)))
