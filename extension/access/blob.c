@@ -10,7 +10,6 @@
 #include "access/xact.h"
 #include "access/xloginsert.h"
 #include "miscadmin.h"
-#include "pgstat.h"
 #include "port/pg_bitutils.h"
 
 #include "access/blob.h"
@@ -22,9 +21,6 @@
 #define MAX_PINS 32
 
 #define MAX_CHECKED (1 << 16)
-
-/* One use of a page in so many counts towards its staying in the buffers. */
-#define COUNTED_USES 16
 
 typedef struct Blob
 {
@@ -67,31 +63,6 @@ block_of(const Blob *blob, uint32 number)
 	return extent->block + (number - extent->number);
 }
 
-/*
- * Pins a page again in the buffer where it was checked, if it is still there. That spares a lookup
- * and lets the bytes be fetched meanwhile, but does not count as a use, so now and then it
- * declines.
- */
-static bool
-pin_again(Relation index, BlockNumber block, Buffer buffer, uint64 offset)
-{
-	static uint32 turn;
-
-	turn = turn * 1664525 + 1013904223;
-	if (turn < PG_UINT32_MAX / COUNTED_USES)
-		return false;
-	__builtin_prefetch(page_payload(BufferGetPage(buffer)) + offset % PAYLOAD_SIZE);
-#if PG_VERSION_NUM >= 160000
-	if (!ReadRecentBuffer(index->rd_locator, MAIN_FORKNUM, block, buffer))
-#else
-	if (!ReadRecentBuffer(index->rd_node, MAIN_FORKNUM, block, buffer))
-#endif
-		return false;
-	pgstat_count_buffer_read(index);
-	pgstat_count_buffer_hit(index);
-	return true;
-}
-
 static void
 fetch_page(Source *source, Reader *reader, uint64 offset)
 {
@@ -101,7 +72,11 @@ fetch_page(Source *source, Reader *reader, uint64 offset)
 	struct Checked *checked = &blob->checked[number & blob->checked_mask];
 	bool in_place = npins < MAX_PINS && !TransactionStartedDuringRecovery();
 	bool known = checked->number == number && checked->buffer != InvalidBuffer;
-	bool again = in_place && known && pin_again(blob->index, block, checked->buffer, offset);
+
+	if (known)
+		__builtin_prefetch(page_payload(BufferGetPage(checked->buffer)) + offset % PAYLOAD_SIZE);
+
+	bool again = in_place && known && page_pin_again(blob->index, block, checked->buffer);
 	Buffer buffer = again ? checked->buffer : page_pin(blob->index, block);
 	Page page = BufferGetPage(buffer);
 

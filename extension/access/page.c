@@ -5,10 +5,14 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "pgstat.h"
 #include "port/pg_crc32c.h"
 #include "storage/lmgr.h"
 
 #include "access/page.h"
+
+/* One use of a page in so many counts towards its staying in the buffers. */
+#define COUNTED_USES 16
 
 void
 page_init(Page page, uint64 owner, uint32 number, uint32 used)
@@ -82,6 +86,25 @@ page_pin(Relation index, BlockNumber block)
 
 	error_context_stack = context.previous;
 	return buffer;
+}
+
+bool
+page_pin_again(Relation relation, BlockNumber block, Buffer buffer)
+{
+	static uint32 turn;
+
+	turn = turn * 1664525 + 1013904223;
+	if (turn < PG_UINT32_MAX / COUNTED_USES)
+		return false;
+#if PG_VERSION_NUM >= 160000
+	if (!ReadRecentBuffer(relation->rd_locator, MAIN_FORKNUM, block, buffer))
+#else
+	if (!ReadRecentBuffer(relation->rd_node, MAIN_FORKNUM, block, buffer))
+#endif
+		return false;
+	pgstat_count_buffer_read(relation);
+	pgstat_count_buffer_hit(relation);
+	return true;
 }
 
 Buffer

@@ -50,6 +50,12 @@ extern void page_check_seal(Relation index, Page page);
 /* ReadBuffer, with the index named if PostgreSQL itself finds the page damaged. */
 extern Buffer page_pin(Relation index, BlockNumber block);
 
+/*
+ * Pins a page of any relation in the buffer where it was last seen, if it is still there. That
+ * spares a lookup, but does not count as a use, so now and then it declines.
+ */
+extern bool page_pin_again(Relation relation, BlockNumber block, Buffer buffer);
+
 /* A page, locked and checked. */
 extern Buffer page_read(Relation index, BlockNumber block, int lock, uint64 owner, uint32 number);
 

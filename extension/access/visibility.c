@@ -10,7 +10,6 @@
 
 #include "access/visibilitymap.h"
 #include "miscadmin.h"
-#include "storage/buf_internals.h"
 #include "storage/predicate.h"
 
 #include "access/shape.h"
@@ -41,41 +40,6 @@ typedef struct Checker
 	IndexFetchTableData *fetch;
 	TupleTableSlot *slot;
 } Checker;
-
-/* The pages are not pinned, so what is read from them is good for nothing but a prefetch. */
-void
-prefetch_rows(Relation table, const int64 *addresses, Size n)
-{
-	Page pages[PREFETCHED_ROWS] = {0};
-
-	for (Size i = 0; i < n && table->rd_tableam == GetHeapamTableAmRoutine(); i++)
-	{
-		Buffer buffer =
-			PrefetchBuffer(table, MAIN_FORKNUM, address_block(addresses[i])).recent_buffer;
-
-		if (buffer <= InvalidBuffer)
-			continue;
-		pages[i] = BufferGetPage(buffer);
-		__builtin_prefetch(GetBufferDescriptor(buffer - 1), 1);
-		__builtin_prefetch(pages[i]);
-	}
-	for (Size i = 0; i < n; i++)
-	{
-		OffsetNumber offset = address_tid(addresses[i]).ip_posid;
-
-		if (pages[i] != NULL && offset <= MaxHeapTuplesPerPage)
-			__builtin_prefetch(pages[i] + ItemIdGetOffset(PageGetItemId(pages[i], offset)));
-	}
-}
-
-bool
-fetch_visible(IndexFetchTableData *fetch, int64 address, Snapshot snapshot, TupleTableSlot *slot)
-{
-	ItemPointerData tid = address_tid(address);
-	bool call_again = false;
-
-	return table_index_fetch_tuple(fetch, &tid, snapshot, slot, &call_again, NULL);
-}
 
 static void
 turn_to_table(Checker *checker, Relation table)

@@ -5,8 +5,7 @@
 #ifndef FORAGE_VISIBILITY_H
 #define FORAGE_VISIBILITY_H
 
-#include "access/tableam.h"
-
+#include "access/fetch.h"
 #include "access/view.h"
 #include "engine/count.h"
 
@@ -43,13 +42,5 @@ typedef void (*VisibleWork)(Corpus *corpus, Visibility *visibility, void *arg);
  */
 extern uint64 corpus_with_visibility(Corpus *corpus, Snapshot snapshot, VisibleWork work,
 									 void *arg);
-
-/* Starts bringing up to so many rows from disk, or from memory into the processor's cache. */
-#define PREFETCHED_ROWS 16
-extern void prefetch_rows(Relation table, const int64 *addresses, Size n);
-
-/* Fetches the version of a row that a snapshot sees. */
-extern bool fetch_visible(IndexFetchTableData *fetch, int64 address, Snapshot snapshot,
-						  TupleTableSlot *slot);
 
 #endif

@@ -3,8 +3,8 @@
  *		Reads many lists as one, and unites no more of them than it must.
  *
  * Ten best rows need only the few blocks with high impacts, and ten rows in any order only the
- * start of each list. Another word's candidates are looked for in the few long lists as they are,
- * and in a union of the short ones. Once such savings have cost a good part of what the whole union
+ * start of each list. Counts, and probes for another word's candidates, take the few long lists as
+ * they are, and a union of the short ones. Once such savings have cost a good part of what the whole union
  * would, that is made instead.
  */
 #include "postgres.h"
@@ -34,8 +34,8 @@ struct Bundle
 	Postings *united; /* NULL until needed */
 	UnionPart covered;
 
-	int nprobed;					  /* 0 until the first probe */
-	Postings *probed[LONG_SHARE + 1]; /* the long lists, and the union of the others */
+	int npieces;					  /* 0 until needed */
+	Postings *pieces[LONG_SHARE + 1]; /* the long lists, and the union of the others */
 };
 
 Bundle *
@@ -57,8 +57,8 @@ bundle_create(Segment *segment, const ListSet *set)
 void
 bundle_release(Bundle *bundle)
 {
-	for (int i = 0; i < bundle->nprobed; i++)
-		postings_release(bundle->probed[i]);
+	for (int i = 0; i < bundle->npieces; i++)
+		postings_release(bundle->pieces[i]);
 }
 
 static Postings *
@@ -102,6 +102,13 @@ savings_pay(const Bundle *bundle)
 	return bundle->spent < (bundle->set.npostings + bundle->set.count * LIST_COST) / 2;
 }
 
+/* A scan that may stop early begins with a narrow stretch. */
+static bool
+may_stop_at(const Bundle *bundle, uint32 hi)
+{
+	return bundle->spent == 0 && hi < Min(STRETCH_DOCS, bundle->segment->ndocs / 4);
+}
+
 Postings *
 bundle_cover(Bundle *bundle, uint32 hi, int least_impact)
 {
@@ -109,9 +116,7 @@ bundle_cover(Bundle *bundle, uint32 hi, int least_impact)
 
 	if (covers(bundle, hi, least_impact))
 		return bundle->united;
-
-	/* A scan that may stop early begins with a narrow stretch. */
-	if (bundle->spent == 0 && least_impact == 0 && hi < STRETCH_DOCS && hi < part.end / 4)
+	if (least_impact == 0 && may_stop_at(bundle, hi))
 		part.end = hi;
 	bundle->united = open_union(bundle, &bundle->set, part);
 	bundle->covered = part;
@@ -153,7 +158,7 @@ bundle_common_impact(Bundle *bundle, Size nblocks)
 }
 
 static void
-prepare_probes(Bundle *bundle)
+prepare_pieces(Bundle *bundle)
 {
 	const ListSet *set = &bundle->set;
 	ListSet others = {0};
@@ -161,15 +166,29 @@ prepare_probes(Bundle *bundle)
 	for (const ListRef *ref = set->lists; ref < set->lists + set->count; ref++)
 	{
 		if (ref->count > set->npostings / LONG_SHARE)
-			bundle->probed[bundle->nprobed++] = open_list(bundle, bundle->segment->source, *ref);
+			bundle->pieces[bundle->npieces++] = open_list(bundle, bundle->segment->source, *ref);
 		else
 			list_set_add(&others, *ref);
 	}
 	if (others.count == 0)
 		return;
-	bundle->probed[bundle->nprobed++] =
+	bundle->pieces[bundle->npieces++] =
 		open_union(bundle, &others, (UnionPart){bundle->segment->ndocs, 0});
 	pfree(others.lists);
+}
+
+void
+bundle_mark(Bundle *bundle, uint32 lo, uint32 hi, uint64 *bits)
+{
+	if (covers(bundle, hi, 0) || may_stop_at(bundle, hi))
+	{
+		postings_mark(bundle_cover(bundle, hi, 0), lo, hi, bits);
+		return;
+	}
+	if (bundle->npieces == 0)
+		prepare_pieces(bundle);
+	for (int i = 0; i < bundle->npieces; i++)
+		postings_mark(bundle->pieces[i], lo, hi, bits);
 }
 
 uint32
@@ -177,20 +196,20 @@ bundle_probe(Bundle *bundle, const uint32 *docs, uint32 ndocs, uint32 *hits, uin
 {
 	if (ndocs == 0)
 		return 0;
-	bundle->spent += (uint64) ndocs * Max(bundle->nprobed, 1) / PROBES_PER_POSTING + 1;
+	bundle->spent += (uint64) ndocs * Max(bundle->npieces, 1) / PROBES_PER_POSTING + 1;
 	if (covers(bundle, docs[ndocs - 1] + 1, 0) || !savings_pay(bundle))
 		return postings_probe(bundle_cover(bundle, docs[ndocs - 1] + 1, 0), docs, ndocs, hits,
 							  frequencies);
-	if (bundle->nprobed == 0)
-		prepare_probes(bundle);
+	if (bundle->npieces == 0)
+		prepare_pieces(bundle);
 
 	uint32 *greatest = memset(scratch_take(), 0, ndocs * sizeof(uint32));
 	uint32 *theirs = scratch_take();
 	uint32 nhits = 0;
 
-	for (int list = 0; list < bundle->nprobed; list++)
+	for (int list = 0; list < bundle->npieces; list++)
 	{
-		for (uint32 i = postings_probe(bundle->probed[list], docs, ndocs, hits, theirs); i-- > 0;)
+		for (uint32 i = postings_probe(bundle->pieces[list], docs, ndocs, hits, theirs); i-- > 0;)
 			greatest[hits[i]] = Max(greatest[hits[i]], theirs[i]);
 	}
 	for (uint32 i = 0; i < ndocs; i++)

@@ -21,6 +21,7 @@ extern void bundle_release(Bundle *bundle);
 extern Postings *bundle_cover(Bundle *bundle, uint32 hi, int least_impact);
 
 /* As the functions of postings.h. */
+extern void bundle_mark(Bundle *bundle, uint32 lo, uint32 hi, uint64 *bits);
 extern int bundle_impact(Bundle *bundle, uint32 lo, uint32 hi);
 extern int bundle_common_impact(Bundle *bundle, Size nblocks);
 extern uint32 bundle_probe(Bundle *bundle, const uint32 *docs, uint32 ndocs, uint32 *hits,

@@ -20,6 +20,7 @@ static bool
 prefers_bits(const MatchNode *node)
 {
 	return node->kind == NODE_OR || node->kind == NODE_NOT ||
+		   (node->kind == NODE_LIST && node->list->bundle != NULL) ||
 		   (node->kind == NODE_AND && node->nbitwise == node->nchildren);
 }
 

@@ -327,7 +327,10 @@ void
 postings_mark(Postings *list, uint32 lo, uint32 hi, uint64 *bits)
 {
 	if (list->bundle != NULL)
-		list = bundle_cover(list->bundle, hi, 0);
+	{
+		bundle_mark(list->bundle, lo, hi, bits);
+		return;
+	}
 	for (uint32 block = find_block(list, lo); begins_before(list, block, hi); block++)
 	{
 		load_block(list, block);

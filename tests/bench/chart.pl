@@ -64,8 +64,7 @@ while (my $line = <<>>)
 {
 	my ($class, $engine, $measure, $value) = split ' ', $line;
 
-	# The baseline of a long ranking is too slow for its net time to mean much.
-	next if $measure ne 'net' || $class =~ /top100/;
+	next if $measure ne 'net';
 	push @classes, $class;
 	$net{$class}{$engine} = $value;
 }

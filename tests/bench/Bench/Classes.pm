@@ -7,7 +7,7 @@ use warnings;
 use Bench::Indexes qw(forage_table);
 use Bench::OpenSearch;
 use Exporter qw(import);
-use List::Util qw(first max reduce uniq);
+use List::Util qw(first reduce uniq);
 
 our @EXPORT_OK = qw(class_named query_classes request);
 
@@ -190,34 +190,13 @@ sub parameters
 	return $engine eq 'opensearch' ? map { Bench::OpenSearch::search_body($class, $_) } @parameters : @parameters;
 }
 
-# A long ranking's time is largely that of fetching rows from all over the table. So its B-tree
-# query goes by a hash of the id, and stops at as many rows as Forage found for each query.
-sub scattered_request
-{
-	my ($class, $corpus, $queries) = @_;
-	my $found = $class->{found} // [];
-	my $starts = 2**32 * max(0, 1 - 2 * $class->{rows} / $corpus->{rows});
-
-	return {
-		setup => [
-			[ 'sql', 'CREATE INDEX IF NOT EXISTS docs_scattered ON docs (hashint4(id))' ],
-			[ 'sql', 'SET plan_cache_mode = force_generic_plan; SET enable_sort = off' ],
-			[ 'prepare', 'SELECT id, 1::real FROM docs WHERE hashint4(id) >= $1 ORDER BY hashint4(id) LIMIT $2' ]
-		],
-		parameters => [
-			map { sprintf '%d;%d', $starts * $_ / $queries - 2**31, $found->[$_] // $class->{rows} }
-			  0 .. $queries - 1
-		]
-	};
-}
-
 # Where Forage found fewer rows than were asked for, the B-tree query runs into the table's end.
 sub first_id
 {
 	my ($class, $corpus, $query) = @_;
 	my $found = $class->{found}[$query] // $class->{rows};
 
-	return $found < $class->{rows} ? $corpus->{rows} + 1 - $found : 1 + $query * 7919 % $corpus->{rows};
+	return $found < $class->{rows} ? $corpus->{rows} + 1 - $found : 1 + $query * 7919 % ($corpus->{rows} + 1 - $found);
 }
 
 sub btree_request
@@ -225,7 +204,6 @@ sub btree_request
 	my ($class, $corpus) = @_;
 	my $queries = () = parameters($class, 'forage', $corpus);
 
-	return scattered_request($class, $corpus, $queries) if $class->{collect} eq 'top' && $class->{rows} > 10;
 	return {
 		setup => [
 			[ 'sql', 'SET plan_cache_mode = force_generic_plan' ],
