@@ -102,11 +102,14 @@ decode_block(Postings *list)
 	uint32 least = block > 0 ? list->last_docs[block - 1] + 1 : 0;
 	Decoder decoder = decoder_at(&list->blocks, list->ref.start + (place >> PLACE_SIZE_BITS),
 								 place & ((1 << PLACE_SIZE_BITS) - 1));
-	uint64 header = decode_varint(&decoder);
 
 	/* The next block is most likely wanted too, and most likely right after this one. */
+	for (int ahead = 64; ahead < 384; ahead += 64)
+		__builtin_prefetch(decoder.at + ahead);
 	for (int ahead = 0; ahead < 256; ahead += 64)
 		__builtin_prefetch(decoder.end + ahead);
+
+	uint64 header = decode_varint(&decoder);
 
 	require(list, header >> 2 * WIDTH_BITS < WINDOW_DOCS);
 	list->count = (uint32) (header >> 2 * WIDTH_BITS) + 1;
