@@ -169,6 +169,25 @@ blob_open(Relation index, BlobRef ref)
 	return open_extents(index, ref.id, ref.size, extents);
 }
 
+bool
+blob_is_range(const Source *source, BlobRange *range)
+{
+	const Blob *blob = (const Blob *) source;
+
+	if (blob->extents.count == 1)
+		*range = (BlobRange){blob->id, source->size, blob->extents.items[0]};
+	return blob->extents.count == 1;
+}
+
+Source *
+blob_open_range(Relation index, BlobRange range)
+{
+	Extents extents = {0};
+
+	add_extent(&extents, range.extent);
+	return open_extents(index, range.id, range.size, extents);
+}
+
 void
 blob_attach(Source *source, Relation index)
 {

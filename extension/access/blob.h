@@ -39,6 +39,17 @@ extern void blob_list_pages(Relation index, uint64 id, BlockNumber map, bool wit
 
 extern Source *blob_open(Relation index, BlobRef ref);
 
+/* A blob whose pages lie in one run, as in a new index. Others can read it before it has a map. */
+typedef struct BlobRange
+{
+	uint64 id;
+	uint64 size;
+	Extent extent;
+} BlobRange;
+
+extern bool blob_is_range(const Source *source, BlobRange *range);
+extern Source *blob_open_range(Relation index, BlobRange range);
+
 /* A source that outlives a relation's being open must be given it again. */
 extern void blob_attach(Source *source, Relation index);
 

@@ -145,7 +145,7 @@ merge_choice(Relation index, Choice *choice)
 	{
 		Sink *sink = blob_create(index);
 
-		merge_parts(parts, choice->count, layout, sink, false);
+		merge_parts(parts, choice->count, layout, sink);
 		merged.blob = blob_finish(sink);
 	}
 

@@ -4,92 +4,16 @@
  */
 #include "postgres.h"
 
-#include <fcntl.h>
-
 #include "commands/progress.h"
-#include "commands/tablespace.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "storage/fd.h"
 #include "utils/memutils.h"
 
 #include "access/blob.h"
 #include "access/handler.h"
 #include "access/pending.h"
 #include "access/runs.h"
-#include "engine/merge.h"
-
-#define FILE_PAGE_SIZE (BLCKSZ - READ_SLACK)
-#define MAX_FAN_IN 32
-
-typedef struct Run
-{
-	Source source;
-	File file;
-	Sink sink;
-	uint8 page[FILE_PAGE_SIZE];
-} Run;
-
-#define run_of_sink(sink) ((Run *) ((char *) (sink) -offsetof(Run, sink)))
-
-static void
-fetch_page(Source *source, Reader *reader, uint64 offset)
-{
-	File file = ((Run *) source)->file;
-	uint64 start = offset - offset % FILE_PAGE_SIZE;
-	int size = (int) Min(FILE_PAGE_SIZE, source->size - start);
-
-	if (FileRead(file, (char *) reader_room(reader), size, (off_t) start,
-				 WAIT_EVENT_BUFFILE_READ) != size)
-		ereport(ERROR, (errcode_for_file_access(),
-						errmsg("could not read file \"%s\": %m", FilePathName(file))));
-	reader->data = reader->page;
-	reader->start = start;
-	reader->length = size;
-}
-
-static void
-store_page(Sink *sink)
-{
-	File file = run_of_sink(sink)->file;
-
-	if (FileWrite(file, (char *) sink->page, (int) sink->used, (off_t) sink->stored,
-				  WAIT_EVENT_BUFFILE_WRITE) != (int) sink->used)
-		ereport(ERROR, (errcode_for_file_access(),
-						errmsg("could not write to file \"%s\": %m", FilePathName(file))));
-}
-
-static Source *
-read_back(Sink *sink)
-{
-	Run *run = run_of_sink(sink);
-
-	store_page(sink);
-	run->source.size = sink_offset(sink);
-	return &run->source;
-}
-
-static Run *
-open_run(Relation index, File file)
-{
-	Run *run = palloc(sizeof(Run));
-
-	run->source = (Source){
-		.name = RelationGetRelationName(index), .size = FileSize(file), .fetch = fetch_page};
-	run->file = file;
-	run->sink = (Sink){.page = run->page,
-					   .page_size = FILE_PAGE_SIZE,
-					   .store = store_page,
-					   .read_back = read_back};
-	return run;
-}
-
-static Run *
-create_private_run(Relation index)
-{
-	PrepareTempTablespaces();
-	return open_run(index, OpenTemporaryFile(false));
-}
+#include "access/spill.h"
 
 void
 builder_begin(Builder *builder, Relation index, Size budget)
@@ -102,27 +26,21 @@ builder_begin(Builder *builder, Relation index, Size budget)
 void
 builder_spill(Builder *builder)
 {
-	Run *run;
-
 	if (builder->inverter == NULL)
 		return;
-	if (builder->files == NULL)
-		run = create_private_run(builder->index);
-	else
-		run = open_run(builder->index,
-					   FileSetCreate(builder->files,
-									 psprintf("%u", pg_atomic_fetch_add_u32(builder->nfiles, 1))));
-	inverter_write(builder->inverter, &run->sink, true);
+
+	Sink *sink = builder->files == NULL
+					 ? spill_create(builder->index)
+					 : spill_create_shared(builder->index, builder->files,
+										   run_name(pg_atomic_fetch_add_u32(builder->nfiles, 1)));
+
+	inverter_write(builder->inverter, sink, true);
 	inverter_free(builder->inverter);
 	builder->inverter = NULL;
-	read_back(&run->sink);
 	if (builder->files == NULL)
-		builder->runs = lappend(builder->runs, run);
+		builder->runs = lappend(builder->runs, sink->read_back(sink));
 	else
-	{
-		FileClose(run->file);
-		pfree(run);
-	}
+		spill_finish_shared(sink);
 }
 
 void
@@ -145,30 +63,34 @@ builder_add(Relation index, ItemPointer tid, Datum *values, bool *isnull, bool a
 	MemoryContextSwitchTo(previous);
 }
 
-void
-builder_collect(Builder *builder, FileSet *files, uint32 nfiles)
+Part *
+runs_open(Relation index, const List *runs)
 {
-	for (uint32 i = 0; i < nfiles; i++)
-		builder->runs =
-			lappend(builder->runs,
-					open_run(builder->index, FileSetOpen(files, psprintf("%u", i), O_RDONLY)));
+	Part *parts = palloc0(list_length(runs) * sizeof(Part));
+
+	for (int i = 0; i < list_length(runs); i++)
+		parts[i].segment = segment_open(list_nth(runs, i), &shape_of(index)->layout);
+	return parts;
 }
 
-/* Merges some of the runs, and closes them. */
-static void
-merge_runs(Builder *builder, int from, int count, Sink *sink, bool draft)
+void
+runs_close(const List *runs)
 {
-	MemoryContext previous = MemoryContextSwitchTo(builder->row_context);
-	const Layout *layout = &builder->shape->layout;
-	Part parts[MAX_FAN_IN] = {0};
+	for (int i = 0; i < list_length(runs); i++)
+		spill_close(list_nth(runs, i));
+}
 
-	for (int i = 0; i < count; i++)
-		parts[i] = (Part){segment_open(list_nth(builder->runs, from + i), layout), NULL};
-	merge_parts(parts, count, layout, sink, draft);
-	for (int i = 0; i < count; i++)
-		FileClose(((Run *) list_nth(builder->runs, from + i))->file);
+void
+runs_merge(Relation index, const List *runs, Sink *sink, bool draft, Crew *crew)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "forage runs", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext previous = MemoryContextSwitchTo(context);
+
+	merge_with_crew(runs_open(index, runs), list_length(runs), &shape_of(index)->layout, sink, draft, crew);
+	runs_close(runs);
 	MemoryContextSwitchTo(previous);
-	MemoryContextReset(builder->row_context);
+	MemoryContextDelete(context);
 }
 
 static void
@@ -178,18 +100,17 @@ reduce_runs(Builder *builder)
 
 	for (int from = 0; from < list_length(builder->runs); from += MAX_FAN_IN)
 	{
-		Run *run = create_private_run(builder->index);
+		Sink *sink = spill_create(builder->index);
 
-		merge_runs(builder, from, Min(MAX_FAN_IN, list_length(builder->runs) - from), &run->sink,
-				   true);
-		merged = lappend(merged, read_back(&run->sink));
+		runs_merge(builder->index, list_truncate(list_copy_tail(builder->runs, from), MAX_FAN_IN),
+				   sink, true, NULL);
+		merged = lappend(merged, sink->read_back(sink));
 	}
-	list_free_deep(builder->runs);
 	builder->runs = merged;
 }
 
 void
-builder_finish(Builder *builder)
+builder_finish(Builder *builder, Crew *crew)
 {
 	check_row_count(builder->index, builder->nrows);
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_WRITING);
@@ -205,6 +126,6 @@ builder_finish(Builder *builder)
 
 	Sink *sink = blob_create(builder->index);
 
-	merge_runs(builder, 0, list_length(builder->runs), sink, false);
+	runs_merge(builder->index, builder->runs, sink, false, crew);
 	segment_publish(builder->index, blob_finish(sink), (uint32) builder->nrows, 0);
 }

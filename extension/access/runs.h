@@ -12,6 +12,11 @@
 
 #include "access/shape.h"
 #include "engine/inverter.h"
+#include "engine/merge.h"
+
+#define MAX_FAN_IN 32
+
+#define run_name(number) psprintf("run%u", number)
 
 /* Inverts the rows that one process scans. */
 typedef struct Builder
@@ -23,7 +28,7 @@ typedef struct Builder
 	MemoryContext row_context;
 	double nrows;
 
-	/* In a parallel build, runs go in files that the leader can open by their numbers. */
+	/* In a parallel build, runs go in files that others can open by their numbers. */
 	FileSet *files;
 	pg_atomic_uint32 *nfiles;
 	List *runs; /* otherwise these are their Sources */
@@ -38,10 +43,12 @@ extern void builder_add(Relation index, ItemPointer tid, Datum *values, bool *is
 /* Writes what is in memory as a run. */
 extern void builder_spill(Builder *builder);
 
-/* Adds the runs of a parallel build. */
-extern void builder_collect(Builder *builder, FileSet *files, uint32 nfiles);
+/* Makes the index's first segment of all the rows. The crew may be NULL. */
+extern void builder_finish(Builder *builder, Crew *crew);
 
-/* Makes the index's first segment of all the rows. */
-extern void builder_finish(Builder *builder);
+/* These take a list of up to MAX_FAN_IN Sources. Merging closes them. */
+extern Part *runs_open(Relation index, const List *runs);
+extern void runs_merge(Relation index, const List *runs, Sink *sink, bool draft, Crew *crew);
+extern void runs_close(const List *runs);
 
 #endif

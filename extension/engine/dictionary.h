@@ -87,6 +87,15 @@ cursor_is_within(const DictionaryCursor *cursor, Bytes prefix)
 	return cursor->valid && bytes_begin_with(cursor->key, prefix);
 }
 
+/* One of so many ranges of keys, which have about as much to merge each. */
+typedef struct Share
+{
+	uint32 number;
+	uint32 count;
+} Share;
+
+#define WHOLE_SHARE ((Share){0, 1})
+
 /* Walks several dictionaries as one. */
 typedef struct DictionaryUnion
 {
@@ -94,9 +103,15 @@ typedef struct DictionaryUnion
 	DictionaryCursor *cursors;
 	int nholders; /* the cursors that stand on the current key, in order */
 	int *holders;
+	uint64 *ends; /* for each cursor, the ordinal at which the share ends */
 } DictionaryUnion;
 
-extern void union_open(DictionaryUnion *all, Dictionary **dictionaries, int count);
+/* The start of a key. Keys that have the same start stay in one share. */
+typedef Bytes (*KeyGroup)(const Source *source, Bytes key);
+
+/* The group may be NULL. */
+extern void union_open(DictionaryUnion *all, Dictionary **dictionaries, int count, Share share,
+					   KeyGroup group);
 extern bool union_next(DictionaryUnion *all, Bytes *key);
 extern void union_close(DictionaryUnion *all);
 

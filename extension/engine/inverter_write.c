@@ -158,7 +158,7 @@ inverter_write(Inverter *inverter, Sink *sink, bool draft)
 {
 	MemoryContext previous = MemoryContextSwitchTo(inverter->context);
 	uint32 ndocs = inverter->ndocs;
-	SegmentWriter *writer = segment_writer_create(sink, inverter->layout, ndocs);
+	SegmentWriter *writer = segment_writer_create(sink, inverter->layout, ndocs, draft);
 	Range addresses = EMPTY_RANGE;
 
 	for (uint32 i = 0; i < ndocs; i++)
@@ -175,6 +175,6 @@ inverter_write(Inverter *inverter, Sink *sink, bool draft)
 	write_terms(inverter, writer);
 	pfree(inverter->slots_memory);
 	pfree(inverter->arena);
-	segment_finish(writer, NULL, 0, draft);
+	segment_finish(writer, NULL, 0);
 	MemoryContextSwitchTo(previous);
 }

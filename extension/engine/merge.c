@@ -10,7 +10,7 @@
 #include "utils/memutils.h"
 
 #include "engine/merge.h"
-#include "engine/segment_writer.h"
+#include "engine/stems.h"
 
 #define ROW_ADDRESSES (-1)
 
@@ -22,15 +22,16 @@ typedef struct Input
 	Postings *list;
 } Input;
 
-typedef struct Merge
+struct Merge
 {
+	const Part *parts;
 	Input *inputs;
 	int ninputs;
 	uint32 ndocs;
 	SegmentWriter *writer;
 	PostingsBuffer buffer;
 	int64 numbers[WINDOW_DOCS];
-} Merge;
+};
 
 uint32
 part_count(const Part *part)
@@ -189,7 +190,7 @@ copy_list(Merge *merge, const Input *input, ListRef list, bool has_positions)
 }
 
 static void
-merge_terms(Merge *merge)
+merge_terms(Merge *merge, Share share)
 {
 	Dictionary **dictionaries = palloc(merge->ninputs * sizeof(Dictionary *));
 	DictionaryUnion all;
@@ -197,7 +198,7 @@ merge_terms(Merge *merge)
 
 	for (int i = 0; i < merge->ninputs; i++)
 		dictionaries[i] = &merge->inputs[i].part->segment->terms;
-	for (union_open(&all, dictionaries, merge->ninputs); union_next(&all, &key);)
+	for (union_open(&all, dictionaries, merge->ninputs, share, NULL); union_next(&all, &key);)
 	{
 		if (key.length < 2 || key_column(key) >= merge->writer->layout->ncolumns)
 			report_damage(dictionaries[0]->source->name, "A term belongs to no column.");
@@ -209,19 +210,19 @@ merge_terms(Merge *merge)
 	}
 	union_close(&all);
 	for (int i = 0; i < merge->ninputs; i++)
-		postings_free(merge->inputs[i].list);
+		postings_release(merge->inputs[i].list);
 }
 
-void
-merge_parts(const Part *parts, int nparts, const Layout *layout, Sink *sink, bool draft)
+/* Without a sink, it reads the norms and writes nothing. */
+static Merge *
+begin_merge(const Part *parts, int nparts, const Layout *layout, Sink *sink, bool draft)
 {
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "forage merge", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext previous = MemoryContextSwitchTo(context);
 	Merge *merge = palloc0(sizeof(Merge));
 
+	merge->parts = parts;
 	merge->inputs = palloc(nparts * sizeof(Input));
 	merge->ninputs = nparts;
+	array_reserve(merge->buffer.gaps, merge->buffer.gaps_capacity, 1);
 	for (int i = 0; i < nparts; i++)
 	{
 		open_input(&merge->inputs[i], &parts[i], merge->ndocs);
@@ -231,17 +232,119 @@ merge_parts(const Part *parts, int nparts, const Layout *layout, Sink *sink, boo
 							errmsg("a forage index holds at most %u rows", MAX_SEGMENT_DOCS),
 							errhint("Partition the table.")));
 	}
-	merge->writer = segment_writer_create(sink, layout, merge->ndocs);
-	merge->writer->header.rows = merge_numbers(merge, ROW_ADDRESSES);
+	merge->writer = segment_writer_create(sink, layout, merge->ndocs, draft);
+	if (sink != NULL)
+		merge->writer->header.rows = merge_numbers(merge, ROW_ADDRESSES);
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
 		if (layout->kinds[i] == COLUMN_WORDS)
 			merge_norms(merge, i);
-		else if (layout->kinds[i] == COLUMN_NUMBER)
+		else if (layout->kinds[i] == COLUMN_NUMBER && sink != NULL)
 			merge->writer->header.fields[i].numbers = merge_numbers(merge, i);
 	}
-	merge_terms(merge);
-	segment_finish(merge->writer, parts, nparts, draft);
-	MemoryContextSwitchTo(previous);
-	MemoryContextDelete(context);
+	return merge;
+}
+
+static MemoryContext
+enter_context(void)
+{
+	return MemoryContextSwitchTo(
+		AllocSetContextCreate(CurrentMemoryContext, "forage merge", ALLOCSET_DEFAULT_SIZES));
+}
+
+#define leave_context(caller) MemoryContextDelete(MemoryContextSwitchTo(caller))
+
+void
+merge_with_crew(const Part *parts, int nparts, const Layout *layout, Sink *sink, bool draft,
+				Crew *crew)
+{
+	MemoryContext caller = enter_context();
+	Merge *merge = begin_merge(parts, nparts, layout, sink, draft);
+	uint64 size = 0;
+
+	for (int i = 0; i < nparts; i++)
+		size += parts[i].segment->source->size;
+	merge->writer->crew = crew;
+	if (crew == NULL || !crew->write(crew, &(MergePiece){TERMS_PIECE}, size, sink, merge->writer->terms))
+		merge_terms(merge, WHOLE_SHARE);
+	segment_finish(merge->writer, parts, nparts);
+	leave_context(caller);
+}
+
+void
+merge_parts(const Part *parts, int nparts, const Layout *layout, Sink *sink)
+{
+	merge_with_crew(parts, nparts, layout, sink, false, NULL);
+}
+
+Merge *
+merge_join(const Part *parts, int nparts, const Layout *layout)
+{
+	return begin_merge(parts, nparts, layout, NULL, false);
+}
+
+/* The stream of keys is a dictionary and then its header. Its lists are in the other stream. */
+void
+merge_write_piece(Merge *merge, const MergePiece *piece, Sink *lists, Sink *keys)
+{
+	MemoryContext caller = enter_context();
+	SegmentWriter *writer = merge->writer;
+
+	postings_writer_redirect(writer->postings, lists);
+	writer->terms = dictionary_writer_create(keys);
+	if (piece->language == TERMS_PIECE)
+		merge_terms(merge, piece->share);
+	else
+		stems_write(writer, piece, merge->parts, merge->ninputs, writer->terms);
+
+	DictionaryHeader header = dictionary_finish(writer->terms);
+
+	sink_write(keys, &header, sizeof(header));
+	leave_context(caller);
+}
+
+/* The lists begin a page, as they did in the piece, so that their blocks straddle none. */
+static uint64
+copy_lists(Sink *sink, Source *lists)
+{
+	Reader reader;
+
+	if (lists->size > 0)
+		sink_pad(sink);
+	reader_open(&reader, lists);
+	for (uint64 at = 0; at < lists->size; at += sink->page_size)
+	{
+		Size size = Min(sink->page_size, lists->size - at);
+
+		sink_write(sink, reader_get(&reader, at, size), size);
+	}
+	reader_close(&reader);
+	return sink_offset(sink) - lists->size;
+}
+
+void
+merge_splice(Sink *sink, DictionaryWriter *dictionary, Source *lists, Source *keys)
+{
+	MemoryContext caller = enter_context();
+	uint64 base = copy_lists(sink, lists);
+	DictionaryHeader header;
+	Dictionary piece;
+	DictionaryCursor cursor;
+	Reader reader;
+
+	reader_open(&reader, keys);
+	reader_copy(&reader, keys->size - sizeof(header), sizeof(header), &header);
+	reader_close(&reader);
+	dictionary_open(&piece, keys, header);
+	cursor_open(&cursor, &piece);
+	for (cursor_seek_ordinal(&cursor, 0); cursor.valid; cursor_next(&cursor))
+	{
+		ListRef list = cursor.list;
+
+		list.start += base;
+		list.end += base;
+		dictionary_add(dictionary, cursor.key, list);
+	}
+	cursor_close(&cursor);
+	leave_context(caller);
 }

@@ -14,13 +14,17 @@
 /* Ordinals are worked out for so many documents at a time. */
 #define ORDINAL_SLICE (1U << 21)
 
+/* A key of a stem map, with its part of a united list, takes as long as merging so many bytes. */
+#define STEM_KEY_WEIGHT 256
+
 SegmentWriter *
-segment_writer_create(Sink *sink, const Layout *layout, uint32 ndocs)
+segment_writer_create(Sink *sink, const Layout *layout, uint32 ndocs, bool draft)
 {
 	SegmentWriter *writer = palloc0(sizeof(SegmentWriter));
 
 	writer->sink = sink;
 	writer->layout = layout;
+	writer->draft = draft;
 	writer->header.ndocs = ndocs;
 	writer->header.ncolumns = (uint16) layout->ncolumns;
 	for (int i = 0; i < layout->ncolumns; i++)
@@ -30,30 +34,37 @@ segment_writer_create(Sink *sink, const Layout *layout, uint32 ndocs)
 	return writer;
 }
 
-void
-segment_write_norms(SegmentWriter *writer, int column, const uint8 *norms)
+static ColumnHeader
+store_norms(Sink *sink, const uint8 *norms, uint32 ndocs)
 {
-	FieldHeader *field = &writer->header.fields[column];
-	const uint32 *lengths = norm_lengths();
-	uint32 ndocs = writer->header.ndocs;
 	ColumnWriter out;
 
-	column_begin(&out, writer->sink, ndocs, (Range){0, PG_UINT8_MAX});
+	column_begin(&out, sink, ndocs, (Range){0, PG_UINT8_MAX});
 	for (uint32 from = 0; from < ndocs; from += BLOCK_DOCS)
 	{
 		int64 numbers[BLOCK_DOCS];
 		uint32 n = Min(BLOCK_DOCS, ndocs - from);
 
 		for (uint32 i = 0; i < n; i++)
-		{
 			numbers[i] = norms[from + i];
-			field->total_length += lengths[norms[from + i]];
-			field->with_words += norms[from + i] > 0;
-		}
 		column_add(&out, numbers, n);
 	}
-	field->numbers = column_end(&out);
+	return column_end(&out);
+}
 
+void
+segment_write_norms(SegmentWriter *writer, int column, const uint8 *norms)
+{
+	FieldHeader *field = &writer->header.fields[column];
+	const uint32 *lengths = norm_lengths();
+
+	for (uint32 i = 0; i < writer->header.ndocs; i++)
+	{
+		field->total_length += lengths[norms[i]];
+		field->with_words += norms[i] > 0;
+	}
+	if (writer->sink != NULL)
+		field->numbers = store_norms(writer->sink, norms, writer->header.ndocs);
 	writer->norms[column] = norms;
 	writer->factors[column] = palloc(NORM_COUNT * sizeof(float));
 	norm_factors(field_average_length(field->total_length, field->with_words), 1,
@@ -65,7 +76,7 @@ segment_begin_term(SegmentWriter *writer, Bytes key)
 {
 	bool is_word = space_has_positions(key_space(key));
 
-	postings_begin(writer->postings, is_word, is_word ? writer->norms[key_column(key)] : NULL,
+	postings_begin(writer->postings, is_word, is_word && !writer->draft ? writer->norms[key_column(key)] : NULL,
 				   writer->factors[key_column(key)]);
 }
 
@@ -136,9 +147,25 @@ write_ordinals(SegmentWriter *writer, Segment *segment, int column)
 	pfree(ordinals);
 }
 
-void
-segment_finish(SegmentWriter *writer, const Part *parts, int nparts, bool draft)
+static StemMapHeader
+write_map(SegmentWriter *writer, const MergePiece *whole, const Part *parts, int nparts)
 {
+	Language *language = writer->layout->languages[whole->language];
+	DictionaryWriter *dictionary = dictionary_writer_create(writer->sink);
+	uint64 size = 0;
+
+	for (int i = 0; i < nparts; i++)
+		size += stems_of_segment(parts[i].segment, language)->header.nkeys * STEM_KEY_WEIGHT;
+	if (writer->crew == NULL ||
+		!writer->crew->write(writer->crew, whole, size, writer->sink, dictionary))
+		stems_write(writer, whole, parts, nparts, dictionary);
+	return (StemMapHeader){language_signature(language), dictionary_finish(dictionary)};
+}
+
+void
+segment_finish(SegmentWriter *writer, const Part *parts, int nparts)
+{
+	bool draft = writer->draft;
 	const Layout *layout = writer->layout;
 	SegmentHeader *header = &writer->header;
 
@@ -155,12 +182,8 @@ segment_finish(SegmentWriter *writer, const Part *parts, int nparts, bool draft)
 	if (!draft)
 		header->buckets = buckets_write(writer, segment);
 	for (int i = 0; i < layout->nlanguages; i++)
-	{
-		StemMapHeader *map = &header->maps[header->nmaps++];
-
-		map->signature = language_signature(layout->languages[i]);
-		map->dictionary = stems_write(writer, draft ? NULL : segment, layout->languages[i],
-									  nparts > 0 ? parts : &itself, Max(nparts, 1));
-	}
+		header->maps[header->nmaps++] =
+			write_map(writer, &(MergePiece){i, draft ? NULL : segment, WHOLE_SHARE},
+					  nparts > 0 ? parts : &itself, Max(nparts, 1));
 	sink_write(writer->sink, header, sizeof(SegmentHeader));
 }

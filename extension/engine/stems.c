@@ -329,27 +329,24 @@ add_to_family(MapWriter *writer, Bytes key, Bytes stem)
 	}
 }
 
-DictionaryHeader
-stems_write(SegmentWriter *segment_writer, Segment *segment, Language *language, const Part *parts,
-			int nparts)
+void
+stems_write(SegmentWriter *segment_writer, const MergePiece *piece, const Part *parts, int nparts,
+			DictionaryWriter *dictionary)
 {
-	MapWriter writer = {.segment_writer = segment_writer, .language = language, .segment = segment};
+	Segment *segment = piece->merged;
+	MapWriter writer = {.segment_writer = segment_writer,
+						.dictionary = dictionary,
+						.language = segment_writer->layout->languages[piece->language],
+						.segment = segment};
 	Dictionary **maps = palloc(nparts * sizeof(Dictionary *));
 	DictionaryUnion all;
-	uint64 nkeys = 0;
 	Bytes key;
 
 	for (int i = 0; i < nparts; i++)
-	{
-		maps[i] = stems_of_segment(parts[i].segment, language);
-		nkeys += maps[i]->header.nkeys;
-	}
-	writer.dictionary = dictionary_writer_create(segment_writer->sink);
-	if (nkeys == 0)
-		return dictionary_finish(writer.dictionary);
+		maps[i] = stems_of_segment(parts[i].segment, writer.language);
 	if (segment != NULL)
 		cursor_open(&writer.terms, &segment->terms);
-	for (union_open(&all, maps, nparts); union_next(&all, &key);)
+	for (union_open(&all, maps, nparts, piece->share, stem_of_key); union_next(&all, &key);)
 	{
 		Bytes stem = stem_of_key(parts[0].segment->source, key);
 
@@ -367,5 +364,4 @@ stems_write(SegmentWriter *segment_writer, Segment *segment, Language *language,
 		write_family(&writer);
 		cursor_close(&writer.terms);
 	}
-	return dictionary_finish(writer.dictionary);
 }

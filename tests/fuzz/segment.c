@@ -134,7 +134,7 @@ read_segment(void *arg)
 		return;
 	dead[0] = segment->ndocs > 2 ? 2 : 0;
 	if (attempt->action < 2)
-		merge_parts(&part, 1, library_layout(), memory_sink_create("merged", 1000), false);
+		merge_parts(&part, 1, library_layout(), memory_sink_create("merged", 1000));
 	else if (attempt->action == 2)
 		segment_verify(segment, library_layout(), palloc(segment->ndocs * sizeof(Fingerprint)));
 	else

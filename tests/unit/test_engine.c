@@ -57,7 +57,33 @@ kill_rows(Shelf *shelf, Segment *segment, uint32 first)
 	return bits;
 }
 
-/* A merged master, a shadow with deletions, and a shadow of a few rows in tiny pages. */
+/* Writes every piece of a merge itself. */
+typedef struct LoneCrew
+{
+	Crew crew;
+	const Part *parts;
+	int nparts;
+} LoneCrew;
+
+static bool
+write_pieces(Crew *crew, const MergePiece *kind, uint64 size, Sink *sink, DictionaryWriter *dictionary)
+{
+	LoneCrew *lone = (LoneCrew *) crew;
+	Merge *merge = merge_join(lone->parts, lone->nparts, library_layout());
+	MergePiece piece = {kind->language, kind->merged, {0, 2 + random_below(200)}};
+
+	for (; piece.share.number < piece.share.count; piece.share.number++)
+	{
+		Sink *lists = memory_sink_create("lists", sink->page_size);
+		Sink *keys = memory_sink_create("keys", 100);
+
+		merge_write_piece(merge, &piece, lists, keys);
+		merge_splice(sink, dictionary, lists->read_back(lists), keys->read_back(keys));
+	}
+	return true;
+}
+
+/* A master that was merged in pieces, a shadow with deletions, and a shadow of a few rows in tiny pages. */
 static void
 fill_shelf(Shelf *shelf, uint32 nrows, uint32 words)
 {
@@ -72,8 +98,10 @@ fill_shelf(Shelf *shelf, uint32 nrows, uint32 words)
 			library_open(library_write(shelf->rows, cuts[i], cuts[i + 1], i < 2 ? 1000 : 37));
 		parts[i].excluded = i % 2 == 0 ? kill_rows(shelf, parts[i].segment, cuts[i]) : NULL;
 	}
-	merge_parts(parts, 2, library_layout(), master, false);
+	merge_with_crew(parts, 2, library_layout(), master, false,
+					&(&(LoneCrew){{write_pieces}, parts, 2})->crew);
 	shelf->parts[0] = (Part){library_open(master), NULL};
+	segment_verify(shelf->parts[0].segment, library_layout(), palloc(nrows * sizeof(Fingerprint)));
 	shelf->parts[1] = parts[2];
 	shelf->parts[2] = parts[3];
 }
@@ -288,7 +316,7 @@ merging_keeps_rows(const Shelf *shelf)
 	Sink *sink = memory_sink_create("merged", MEMORY_PAGE_SIZE);
 	uint32 count = 0;
 
-	merge_parts(shelf->parts, NPARTS, library_layout(), sink, false);
+	merge_parts(shelf->parts, NPARTS, library_layout(), sink);
 	segment_verify(whole, library_layout(), built);
 	segment_verify(library_open(sink), library_layout(), merged);
 	for (uint32 i = 0; i < shelf->nrows; i++)
