@@ -207,18 +207,23 @@ put_bits(uint8 *out, const uint32 *docs, uint32 count)
 static uint8
 block_impact(const PostingsWriter *writer)
 {
-	float most = 0;
+	float values[WINDOW_DOCS];
+	int32 most = 0; /* positive floats sort as their bits do, and those vectorise */
 
 	if (writer->norms == NULL)
 		return MAX_IMPACT;
-	for (uint32 i = 0; i < writer->count; i++)
+	for (Size i = 0; i < writer->count; i++)
+		values[i] = writer->factors[writer->norms[writer->docs[i]]];
+	for (Size i = 0; i < writer->count; i++)
 	{
-		float value =
-			(float) (writer->frequencies[i] + 1) * writer->factors[writer->norms[writer->docs[i]]];
+		float value = values[i] * (float) (int32) (writer->frequencies[i] + 1);
+		int32 bits;
 
-		most = Max(most, value);
+		memcpy(&bits, &value, sizeof(bits));
+		most = Max(most, bits);
 	}
-	return impact_of(most);
+	memcpy(values, &most, sizeof(most));
+	return impact_of(values[0]);
 }
 
 static void

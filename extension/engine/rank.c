@@ -51,6 +51,7 @@ typedef struct Ranker
 	/* In the pass in hand */
 	int first;		 /* earlier clauses' documents are done */
 	bool first_only; /* and just this one's are wanted */
+	bool guessing;	 /* the bar, which may be far too low */
 	MatchNode *rest; /* what else a candidate must meet */
 
 	/* In the stretch in hand */
@@ -296,8 +297,8 @@ rank_pass(Ranker *ranker, const RankedClause *supplier)
 	if (supplier != NULL && ranker->all_are_lists && reach <= STRETCH_DOCS)
 		widest = Max(widest, width_for(WIDE_DOCS, reach, ndocs));
 
-	uint32 width =
-		best_least_score(ranker->best) > 0 ? widest : width_for(NARROW_DOCS, reach, ndocs);
+	bool has_bar = best_least_score(ranker->best) > 0 && !ranker->guessing;
+	uint32 width = has_bar ? widest : width_for(NARROW_DOCS, reach, ndocs);
 
 	for (uint32 lo = 0; lo < ndocs; lo = ranker->stretch.hi)
 	{
@@ -354,7 +355,9 @@ rank_by_guesses(Ranker *ranker)
 		 count *= GUESS_GROWTH)
 	{
 		best_try_bar(best, guess);
+		ranker->guessing = true;
 		rank_pass(ranker, only);
+		ranker->guessing = false;
 		if (best_end_trial(best, guess))
 			return true;
 	}

@@ -46,6 +46,24 @@ cmp_ok(scalar(() = slurp_file($node->logfile, $offset) =~ /temporary file/g),
 	'>', 1, 'a small budget takes temporary files');
 is_as_before('temporary files');
 
+# So many distinct words fill more runs than one merge takes, and their stems are merged in pieces too.
+sql($node, q{
+	CREATE TABLE wordy WITH (parallel_workers = 3) AS
+	SELECT i AS id, string_agg(translate(md5((i % 3000 * 100 + j)::text), '0123456789', 'ghijklmnop')::char(7)
+		|| (ARRAY['s', 'ed', 'ing'])[1 + i % 7 % 3], ' ') || repeat(' walking walked', i % 3) AS body
+	FROM generate_series(1, 9000) i, generate_series(1, 50) j GROUP BY i});
+$offset = -s $node->logfile;
+sql($node, q{
+	SET max_parallel_maintenance_workers = 3; SET maintenance_work_mem = '2MB'; SET log_temp_files = 0;
+	CREATE INDEX wordy_search ON wordy USING forage (body)});
+
+my $log = slurp_file($node->logfile, $offset);
+
+like($log, qr{/run40"}, 'a parallel build with a small budget has many runs');
+cmp_ok(scalar(() = $log =~ m{/lists1"}g), '>=', 2, 'and merges terms and stems in pieces');
+is(agree($node, "SELECT count(*) FROM wordy WHERE body @@@ 'walks'"), '(6000)', 'pieces: the answer');
+is_sound($node, 'wordy_search', 'pieces: sound');
+
 my $gate = $node->background_psql('postgres');
 
 # Starts a build, and returns when it and its two workers have come to the gate.
