@@ -22,6 +22,17 @@ EXPLAIN (COSTS OFF) SELECT other, count(*) FROM a WHERE body @@@ 'w7' GROUP BY o
 EXPLAIN (COSTS OFF) SELECT sum(other) FROM a WHERE id > 0;
 EXPLAIN (COSTS OFF) DELETE FROM a WHERE a @@@ 'w7';
 
+-- A bitmap scan trusts the index about a whole row, except on pages that are lossy.
+BEGIN;
+SET LOCAL forage.enable_custom_scan = off;
+SET LOCAL enable_indexscan = off;
+SET LOCAL enable_seqscan = off;
+SET LOCAL work_mem = '64kB';
+EXPLAIN (COSTS OFF) SELECT sum(other) FROM a WHERE a @@@ 'wind kind:k1' AND other > 2;
+SELECT sum(other) = (SELECT sum(i % 10) FROM generate_series(4, 100000, 6) i WHERE i % 10 > 2)
+FROM a WHERE a @@@ 'wind kind:k1' AND other > 2;
+ROLLBACK;
+
 CREATE FUNCTION figure(name text, query text) RETURNS float8 LANGUAGE plpgsql AS $$
 DECLARE
     plan jsonb;

@@ -32,9 +32,8 @@ forage_build(Relation table, Relation index, IndexInfo *info)
 	builder_begin(&builder, index, (Size) maintenance_work_mem * 1024);
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_INVERTING);
 
-	result->heap_tuples = nworkers > 0 && ActiveSnapshotSet()
-							  ? crew_build(&builder, table, info, nworkers)
-							  : -1;
+	result->heap_tuples =
+		nworkers > 0 && ActiveSnapshotSet() ? crew_build(&builder, table, info, nworkers) : -1;
 	if (result->heap_tuples < 0)
 	{
 		result->heap_tuples =

@@ -3,8 +3,8 @@
  *		Builds an index with parallel workers, which are launched afresh for each step.
  *
  * Each process inverts the blocks that it scans into runs. Then all merge those, a range of keys at
- * a time, into pieces in temporary files: first the terms, and then each stem map. Between pieces of
- * its own, the leader splices the finished ones into the index, in order.
+ * a time, into pieces in temporary files: first the terms, and then each stem map. Between pieces
+ *of its own, the leader splices the finished ones into the index, in order.
  */
 #include "postgres.h"
 
@@ -110,7 +110,8 @@ invert_share(Member *member)
 static bool
 claim_task(Member *member, uint32 *task)
 {
-	return (*task = pg_atomic_fetch_add_u32(&member->shared->next_task, 1)) < member->shared->ntasks;
+	return (*task = pg_atomic_fetch_add_u32(&member->shared->next_task, 1)) <
+		   member->shared->ntasks;
 }
 
 /* Up to MAX_FAN_IN of the runs, from one on. */
@@ -242,7 +243,8 @@ run_step(Member *leader, Step step, uint32 ntasks)
 }
 
 static bool
-write_by_pieces(Crew *crew, const MergePiece *kind, uint64 size, Sink *sink, DictionaryWriter *dictionary)
+write_by_pieces(Crew *crew, const MergePiece *kind, uint64 size, Sink *sink,
+				DictionaryWriter *dictionary)
 {
 	Member *leader = (Member *) crew;
 	SharedBuild *shared = leader->shared;

@@ -87,7 +87,8 @@ runs_merge(Relation index, const List *runs, Sink *sink, bool draft, Crew *crew)
 		AllocSetContextCreate(CurrentMemoryContext, "forage runs", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext previous = MemoryContextSwitchTo(context);
 
-	merge_with_crew(runs_open(index, runs), list_length(runs), &shape_of(index)->layout, sink, draft, crew);
+	merge_with_crew(runs_open(index, runs), list_length(runs), &shape_of(index)->layout, sink,
+					draft, crew);
 	runs_close(runs);
 	MemoryContextSwitchTo(previous);
 	MemoryContextDelete(context);

@@ -69,9 +69,9 @@ open_spill(Relation index, File file)
 		.name = RelationGetRelationName(index), .size = FileSize(file), .fetch = fetch_page};
 	spill->file = file;
 	spill->sink = (Sink){.page = spill->page,
-					   .page_size = PAYLOAD_SIZE,
-					   .store = store_page,
-					   .read_back = read_back};
+						 .page_size = PAYLOAD_SIZE,
+						 .store = store_page,
+						 .read_back = read_back};
 	return spill;
 }
 

@@ -4,8 +4,8 @@
  *
  * Ten best rows need only the few blocks with high impacts, and ten rows in any order only the
  * start of each list. Counts, and probes for another word's candidates, take the few long lists as
- * they are, and a union of the short ones. Once such savings have cost a good part of what the whole union
- * would, that is made instead.
+ * they are, and a union of the short ones. Once such savings have cost a good part of what the
+ *whole union would, that is made instead.
  */
 #include "postgres.h"
 

@@ -129,8 +129,7 @@ child_for_key(const InnerNode *node, Bytes key)
 	{
 		uint32 middle = first + n / 2;
 
-		if (node->prefixes[middle] < prefix ||
-			compare_short(node->separators[middle], key) <= 0)
+		if (node->prefixes[middle] < prefix || compare_short(node->separators[middle], key) <= 0)
 			first = middle;
 	}
 	return first;

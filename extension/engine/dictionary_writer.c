@@ -93,7 +93,8 @@ store_level(DictionaryWriter *writer, int height)
 {
 	Level *level = &writer->levels[height];
 
-	store_node(writer, height, level->alphabet, (Bytes){level->separator.data, level->separator.len},
+	store_node(writer, height, level->alphabet,
+			   (Bytes){level->separator.data, level->separator.len},
 			   (Bytes){level->node.data, level->node.len});
 	level->alphabet = level->node.len = level->count = 0;
 }
@@ -140,7 +141,8 @@ append_key(StringInfo out, Bytes key, uint32 shared)
 {
 	uint32 length = key.length - shared;
 
-	appendStringInfoCharMacro(out, (char) (Min(shared, LONG_LENGTH) << 4 | Min(length, LONG_LENGTH)));
+	appendStringInfoCharMacro(out,
+							  (char) (Min(shared, LONG_LENGTH) << 4 | Min(length, LONG_LENGTH)));
 	if (shared >= LONG_LENGTH)
 		append_varint(out, shared - LONG_LENGTH);
 	if (length >= LONG_LENGTH)

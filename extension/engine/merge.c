@@ -265,7 +265,8 @@ merge_with_crew(const Part *parts, int nparts, const Layout *layout, Sink *sink,
 	for (int i = 0; i < nparts; i++)
 		size += parts[i].segment->source->size;
 	merge->writer->crew = crew;
-	if (crew == NULL || !crew->write(crew, &(MergePiece){TERMS_PIECE}, size, sink, merge->writer->terms))
+	if (crew == NULL ||
+		!crew->write(crew, &(MergePiece){TERMS_PIECE}, size, sink, merge->writer->terms))
 		merge_terms(merge, WHOLE_SHARE);
 	segment_finish(merge->writer, parts, nparts);
 	leave_context(caller);

@@ -17,8 +17,9 @@ extern uint32 part_count(const Part *part);
 extern void merge_parts(const Part *parts, int nparts, const Layout *layout, Sink *sink);
 
 /*
- * The same, perhaps for a draft, or with a crew that may take the dictionaries in hand. Each of its processes joins the
- * merge, and writes some pieces, each into two streams of its own. Those are then spliced in order.
+ * The same, perhaps for a draft, or with a crew that may take the dictionaries in hand. Each of its
+ * processes joins the merge, and writes some pieces, each into two streams of its own. Those are
+ * then spliced in order.
  */
 typedef struct Merge Merge;
 

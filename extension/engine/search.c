@@ -95,7 +95,8 @@ search_add_statistics(Search *search, Statistics *statistics, bool exact)
 		for (int i = 0; i < statistics->nwords * statistics->ncolumns; i++)
 		{
 			if (words[i] != NULL)
-				statistics->counts[i] += count_remaining(words[i], part->segment->ndocs, exact ? part->excluded : NULL);
+				statistics->counts[i] +=
+					count_remaining(words[i], part->segment->ndocs, exact ? part->excluded : NULL);
 		}
 	}
 }

@@ -76,7 +76,8 @@ segment_begin_term(SegmentWriter *writer, Bytes key)
 {
 	bool is_word = space_has_positions(key_space(key));
 
-	postings_begin(writer->postings, is_word, is_word && !writer->draft ? writer->norms[key_column(key)] : NULL,
+	postings_begin(writer->postings, is_word,
+				   is_word && !writer->draft ? writer->norms[key_column(key)] : NULL,
 				   writer->factors[key_column(key)]);
 }
 

@@ -24,8 +24,8 @@ typedef struct MergePiece
 typedef struct Crew
 {
 	/*
-	 * Has all pieces of a kind written, which together are as much work as merging so many bytes, and
-	 * splices them. False if it has done nothing, as for little work.
+	 * Has all pieces of a kind written, which together are as much work as merging so many bytes,
+	 * and splices them. False if it has done nothing, as for little work.
 	 */
 	bool (*write)(struct Crew *crew, const MergePiece *kind, uint64 size, Sink *sink,
 				  DictionaryWriter *dictionary);
@@ -45,9 +45,11 @@ typedef struct SegmentWriter
 } SegmentWriter;
 
 /* A draft is only ever merged, so it is spared what only queries need. */
-extern SegmentWriter *segment_writer_create(Sink *sink, const Layout *layout, uint32 ndocs, bool draft);
+extern SegmentWriter *segment_writer_create(Sink *sink, const Layout *layout, uint32 ndocs,
+											bool draft);
 
-/* The norms must last until the segment is finished. Without a sink, they are only taken note of. */
+/* The norms must last until the segment is finished. Without a sink, they are only taken note of.
+ */
 extern void segment_write_norms(SegmentWriter *writer, int column, const uint8 *norms);
 
 /* Between these, add the term's postings to writer->postings. A term with none is left out. */

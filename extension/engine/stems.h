@@ -23,8 +23,8 @@ extern Dictionary *stems_of_segment(Segment *segment, Language *language);
  * Writes a piece of the map for a new segment from those of the parts, which have all its words.
  * Without the new segment at hand, it keeps every word and unites no lists.
  */
-extern void stems_write(SegmentWriter *writer, const MergePiece *piece, const Part *parts, int nparts,
-						DictionaryWriter *dictionary);
+extern void stems_write(SegmentWriter *writer, const MergePiece *piece, const Part *parts,
+						int nparts, DictionaryWriter *dictionary);
 
 /* The start of a stem's keys, in a buffer of MAX_STEM_KEY bytes. */
 #define MAX_STEM_KEY (2 * MAX_WORD_BYTES + 16)

@@ -326,7 +326,9 @@ write_union(Uniter *uniter, const ListSet *set, bool with_positions, PostingsWri
 	uint32 slice = with_positions ? slice_size(uniter->segment) : SLICE_DOCS;
 	bool crowded = !with_positions && part.least_impact == 0 &&
 				   set->npostings > Max(uniter->segment->ndocs / CROWDED, WINDOW_DOCS);
-	Collector collect = crowded ? count_block : with_positions ? collect_positions : collect_frequencies;
+	Collector collect = crowded			 ? count_block
+						: with_positions ? collect_positions
+										 : collect_frequencies;
 
 	if (crowded && uniter->counters == NULL)
 	{

@@ -38,9 +38,8 @@ typedef struct CallSite
 	TupleTableSlot *slot;
 
 	/* For the last query */
-	MemoryContext context;
-	struct varlena *argument;
-	uint64 statement;
+	QueryCache cache;
+	Statement *statement; /* NULL unless the call scores */
 	Matcher *matcher;
 	Scorer *scorer;
 } CallSite;
@@ -66,7 +65,6 @@ create_site(FmgrInfo *function, Oid index_id, int column, Oid row_type)
 	site->column = column;
 	site->fields = shape_of(index)->fields;
 	site->fields.forgiving = kql_may_be_hidden(function);
-	site->context = AllocSetContextCreate(function->fn_mcxt, "forage call", ALLOCSET_DEFAULT_SIZES);
 	if (column == ALL_COLUMNS)
 	{
 		site->row_type = row_type;
@@ -131,31 +129,26 @@ site_for_column(FunctionCallInfo fcinfo)
 	return create_site(fcinfo->flinfo, call.index, call.column, InvalidOid);
 }
 
+static void *
+create_matcher(const Kql *query, void *arg)
+{
+	CallSite *site = arg;
+
+	if (site->statement != NULL)
+		site->scorer = statement_scorer(site->statement, site->index, site->column, query, NULL);
+	return matcher_create(site->statement != NULL ? site->scorer->query
+												  : kql_bind(query, &site->fields, site->column),
+						  site->fields.count, site->fields.kinds);
+}
+
 /* Gets the site ready for the query in the second argument. */
 static void
 prepare_query(CallSite *site, FunctionCallInfo fcinfo, bool is_text, bool scoring)
 {
-	struct varlena *argument = PG_DETOAST_DATUM(PG_GETARG_DATUM(1));
-	Statement *statement = statement_of(fcinfo->flinfo->fn_mcxt);
-
-	if (site->argument != NULL && site->statement == statement_serial(statement) &&
-		kql_equal(site->argument, argument))
-		return;
-	site->argument = NULL;
-	MemoryContextReset(site->context);
-
-	MemoryContext previous = MemoryContextSwitchTo(site->context);
-	struct varlena *copy = kql_copy(argument);
-	Kql *query = kql_from_call(fcinfo->flinfo, PointerGetDatum(copy), is_text);
-
-	if (scoring)
-		site->scorer = statement_scorer(statement, site->index, site->column, query, NULL);
+	site->statement = scoring ? statement_of(fcinfo->flinfo->fn_mcxt) : NULL;
 	site->matcher =
-		matcher_create(scoring ? site->scorer->query : kql_bind(query, &site->fields, site->column),
-					   site->fields.count, site->fields.kinds);
-	site->argument = copy;
-	site->statement = statement_serial(statement);
-	MemoryContextSwitchTo(previous);
+		kql_cached(&site->cache, fcinfo, is_text, scoring ? statement_serial(site->statement) : 0,
+				   create_matcher, site);
 }
 
 static CallSite *

@@ -46,6 +46,13 @@ index_clause_for(PlannerInfo *root, IndexOptInfo *index, const PlannedKey *key)
 	linitial(IsA(test, OpExpr) ? ((OpExpr *) test)->args : ((ScalarArrayOpExpr *) test)->args) =
 		first_column;
 	clause->indexquals = list_make1(make_simple_restrictinfo(root, test));
+
+	/*
+	 * A bitmap scan filters by each clause that it does not find among the index's conditions,
+	 * unless the two stem from one equivalence class. An empty class of the clause's own says so.
+	 */
+	if (key->clause->parent_ec == NULL)
+		key->clause->parent_ec = makeNode(EquivalenceClass);
 	return clause;
 }
 

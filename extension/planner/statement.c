@@ -13,6 +13,7 @@
 #include "access/handler.h"
 #include "engine/boosts.h"
 #include "planner/statement.h"
+#include "sql/datum.h"
 
 /* What a statement has fixed of one index. */
 typedef struct Fixed
@@ -23,7 +24,7 @@ typedef struct Fixed
 
 	/* The last statistics that were gathered, which each partition's scan will ask for. */
 	MemoryContext context;
-	Kql *query;
+	Bytes query;
 	int column;
 	Statistics *statistics;
 } Fixed;
@@ -182,8 +183,9 @@ shared_statistics(Statement *statement, Relation index, int column, const Kql *q
 				  const BoundQuery *bound)
 {
 	Fixed *fixed = fixed_for(statement, index);
+	Bytes form = bytes_of_datum(PointerGetDatum(query));
 
-	if (fixed->query != NULL && fixed->column == column && kql_equal(fixed->query, query))
+	if (fixed->query.data != NULL && fixed->column == column && bytes_equal(fixed->query, form))
 		return fixed->statistics;
 	if (fixed->context == NULL)
 		fixed->context =
@@ -192,11 +194,11 @@ shared_statistics(Statement *statement, Relation index, int column, const Kql *q
 
 	MemoryContext previous = MemoryContextSwitchTo(fixed->context);
 
-	fixed->query = NULL;
+	fixed->query.data = NULL;
 	fixed->statistics = statistics_create(bound, shape_of(index)->fields.count);
 	gather_statistics(statement, index, fixed, bound);
 	gather_spreads(statement, index, fixed->statistics, bound, column);
-	fixed->query = kql_copy(query);
+	fixed->query = bytes_copy(form);
 	fixed->column = column;
 	MemoryContextSwitchTo(previous);
 	return fixed->statistics;

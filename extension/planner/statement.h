@@ -30,16 +30,4 @@ extern View *statement_view(Statement *statement, Relation index);
 extern Scorer *statement_scorer(Statement *statement, Oid index, int column, const Kql *query,
 								Search *search);
 
-static inline bool
-kql_equal(const Kql *a, const Kql *b)
-{
-	return VARSIZE(a) == VARSIZE(b) && memcmp(a, b, VARSIZE(a)) == 0;
-}
-
-static inline Kql *
-kql_copy(const Kql *query)
-{
-	return memcpy(palloc(VARSIZE(query)), query, VARSIZE(query));
-}
-
 #endif

@@ -31,7 +31,7 @@ typedef struct Tally
 	Occurrences places;
 	bool in_span; /* part of more than a word, so its places are always needed */
 	bool is_open_and_alone;
-	User *users;  /* the spans that have it */
+	User *users; /* the spans that have it */
 } Tally;
 
 /* How often a word of an open pattern has occurred. */

@@ -130,7 +130,8 @@ kql_may_be_hidden(const FmgrInfo *function)
 	return list_length(arguments) >= 2 && reads_scanned_row(lsecond(arguments), NULL);
 }
 
-Kql *
+/* As kql_from_argument, but silent about a query that may be hidden. */
+static Kql *
 kql_from_call(const FmgrInfo *function, Datum argument, bool is_text)
 {
 	if (is_text && kql_may_be_hidden(function))
@@ -162,37 +163,37 @@ kql_bind(const Kql *query, const Fields *fields, int column)
 	return query_bind(query_read(form), &schema, column);
 }
 
-void
-kql_cache_update(QueryCache *cache, const FmgrInfo *function, Datum argument, bool is_text,
-				 const Fields *fields, int column)
+void *
+kql_cached(QueryCache *cache, FunctionCallInfo fcinfo, bool is_text, uint64 statement,
+		   QueryPreparer prepare, void *arg)
 {
-	Bytes bytes = bytes_of_datum(argument);
+	Bytes argument = bytes_of_datum(PG_GETARG_DATUM(1));
 
 	/* A call site in PL/pgSQL outlives statements, and so changes of the setting and the tables. */
 	Language *language = is_text ? default_language : NULL;
 	int64 now = is_text ? GetCurrentTransactionStartTimestamp() : 0;
 	uint64 dictionaries = is_text ? dictionaries_serial() : 0;
 
-	if (cache->query != NULL && cache->is_text == is_text && cache->fields == fields &&
-		cache->column == column && cache->language == language &&
+	if (cache->state != NULL && cache->statement == statement && cache->language == language &&
 		cache->dictionaries == dictionaries && cache->now == now &&
-		bytes_equal(cache->argument, bytes))
-		return;
+		bytes_equal(cache->argument, argument))
+		return cache->state;
 
 	MemoryContext context = cache->context;
 
 	if (context == NULL)
-		context = AllocSetContextCreate(function->fn_mcxt, "forage query", ALLOCSET_DEFAULT_SIZES);
+		context =
+			AllocSetContextCreate(fcinfo->flinfo->fn_mcxt, "forage query", ALLOCSET_DEFAULT_SIZES);
 	MemoryContextReset(context);
-	*cache = (QueryCache){context, NULL,   NULL,	 {0}, is_text,
-						  fields,  column, language, now, dictionaries};
+	*cache = (QueryCache){context, NULL, {0}, language, now, dictionaries, statement};
 
-	Kql *query = kql_from_call(function, argument, is_text);
+	Kql *query = kql_from_call(fcinfo->flinfo, PG_GETARG_DATUM(1), is_text);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 
-	cache->argument = bytes_copy(bytes);
-	cache->query = kql_bind(query, fields, column);
+	cache->argument = bytes_copy(argument);
+	cache->state = prepare(query, arg);
 	MemoryContextSwitchTo(caller);
+	return cache->state;
 }
 
 Datum

@@ -28,9 +28,6 @@ extern Kql *kql_from_argument(Datum argument, bool is_text);
  */
 extern bool kql_may_be_hidden(const FmgrInfo *function);
 
-/* As kql_from_argument, but silent about a query that may be hidden. */
-extern Kql *kql_from_call(const FmgrInfo *function, Datum argument, bool is_text);
-
 /*
  * Binds a query to a whole row (ALL_COLUMNS), or to one word column. There no name is a field,
  * and the condition is false where the column is NULL. Text that the query repeats is one node.
@@ -41,19 +38,22 @@ extern BoundQuery *kql_bind(const Kql *query, const Fields *fields, int column);
 typedef struct QueryCache
 {
 	MemoryContext context; /* holds the rest, and is reset whenever the query changes */
-	BoundQuery *query;
-	void *state; /* the caller's, such as a matcher: NULL after a change, and kept in the context */
-	Bytes argument; /* what the query was made from, with the rest */
-	bool is_text;
-	const Fields *fields;
-	int column;
+	void *state;		   /* what the caller made of the query */
+	Bytes argument;		   /* what the query was made from, with the rest */
 	Language *language;
 	int64 now;
 	uint64 dictionaries; /* their serial number */
+	uint64 statement;
 } QueryCache;
 
-/* Binds an argument of a function as kql_bind does, unless the cache has it. */
-extern void kql_cache_update(QueryCache *cache, const FmgrInfo *function, Datum argument,
-							 bool is_text, const Fields *fields, int column);
+/* Makes something of a query, such as a matcher, in the current context. */
+typedef void *(*QueryPreparer)(const Kql *query, void *arg);
+
+/*
+ * What was made of a call's second argument, made again only if its meaning or the statement has
+ * changed. The statement is any serial number.
+ */
+extern void *kql_cached(QueryCache *cache, FunctionCallInfo fcinfo, bool is_text, uint64 statement,
+						QueryPreparer prepare, void *arg);
 
 #endif

@@ -34,31 +34,20 @@ typedef struct Highlighter
 
 /* What a function makes of its second argument, made once for as long as that stays the same. */
 static void *
-state_of_call(FunctionCallInfo fcinfo, bool is_text, void *(*create)(const BoundQuery *) )
+state_of_call(FunctionCallInfo fcinfo, bool is_text, QueryPreparer create)
 {
 	FmgrInfo *site = fcinfo->flinfo;
 
 	if (site->fn_extra == NULL)
 		site->fn_extra = MemoryContextAllocZero(site->fn_mcxt, sizeof(QueryCache));
-
-	QueryCache *cache = site->fn_extra;
-
-	kql_cache_update(cache, site, PG_GETARG_DATUM(1), is_text, fields_of_text(), 0);
-	if (cache->state == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(cache->context);
-
-		cache->state = create(cache->query);
-		MemoryContextSwitchTo(caller);
-	}
-	return cache->state;
+	return kql_cached(site->fn_extra, fcinfo, is_text, 0, create, NULL);
 }
 
 static void *
-create_matcher(const BoundQuery *query)
+create_matcher(const Kql *query, void *unused)
 {
 	/* Without clauses it counts nothing. */
-	BoundQuery unranked = {.condition = query->condition};
+	BoundQuery unranked = {.condition = kql_bind(query, fields_of_text(), 0)->condition};
 
 	return matcher_create(&unranked, 1, fields_of_text()->kinds);
 }
@@ -86,9 +75,9 @@ forage_matches_kql(PG_FUNCTION_ARGS)
 }
 
 static void *
-create_snipper(const BoundQuery *query)
+create_snipper(const Kql *query, void *unused)
 {
-	return snipper_create(query, 0);
+	return snipper_create(kql_bind(query, fields_of_text(), 0), 0);
 }
 
 static Datum

@@ -66,7 +66,8 @@ typedef struct LoneCrew
 } LoneCrew;
 
 static bool
-write_pieces(Crew *crew, const MergePiece *kind, uint64 size, Sink *sink, DictionaryWriter *dictionary)
+write_pieces(Crew *crew, const MergePiece *kind, uint64 size, Sink *sink,
+			 DictionaryWriter *dictionary)
 {
 	LoneCrew *lone = (LoneCrew *) crew;
 	Merge *merge = merge_join(lone->parts, lone->nparts, library_layout());
@@ -83,7 +84,8 @@ write_pieces(Crew *crew, const MergePiece *kind, uint64 size, Sink *sink, Dictio
 	return true;
 }
 
-/* A master that was merged in pieces, a shadow with deletions, and a shadow of a few rows in tiny pages. */
+/* A master that was merged in pieces, a shadow with deletions, and a shadow of a few rows in tiny
+ * pages. */
 static void
 fill_shelf(Shelf *shelf, uint32 nrows, uint32 words)
 {
