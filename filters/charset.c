@@ -51,7 +51,7 @@ bool
 charset_is_text(Slice content)
 {
 	size_t length = at_most(content.length, SAMPLE_BYTES);
-	size_t controls = 0;
+	uint16_t controls = 0;
 	int32_t mark_length;
 
 	for (size_t i = 0; i < length; i++)

@@ -14,8 +14,8 @@ HOSTS += $(addprefix build/forage-,filter pdf ocr)
 build/forage-filter: $(call host_objects,$(basename $(FILTER_SOURCES)) filters/cld2)
 build/forage-filter: HOST_LIBS = $(FILTER_LIBS) -lcld2
 
-build/forage-pdf: $(call host_objects,filters/helpers/pdf_host filters/helpers/helper_host)
-build/forage-pdf: HOST_LIBS = -lpoppler -lstdc++
+build/forage-pdf: $(call host_objects,$(addprefix filters/helpers/,pdf_host pdf_text helper_host))
+build/forage-pdf: HOST_LIBS = -lpoppler -lglib-2.0 -lstdc++ -lm
 
 build/forage-ocr: $(call host_objects,filters/helpers/ocr_host filters/helpers/helper_host)
 
@@ -25,4 +25,4 @@ $(addprefix build/hosts/filters/,charset.o extraction.o): CFLAGS += -O3
 # poppler and the language detector have only C++ interfaces.
 build/hosts/%.o: %.cc
 	@mkdir -p $(@D)
-	$(CXX) $(CXXFLAGS) -std=gnu++20 -MMD -MP $(WERROR) -Icrawler $(call system_includes,poppler) -c $< -o $@
+	$(CXX) $(CXXFLAGS) -std=gnu++20 -MMD -MP $(WERROR) -Icrawler $(call system_includes,poppler glib-2.0) -c $< -o $@

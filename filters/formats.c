@@ -22,22 +22,6 @@ extern const Format tar_format, epub_format, zip_format, seven_zip_format, rar_f
 	pdf_format, mbox_format, mhtml_format, mail_format, xml_format, markdown_format, csv_format,
 	json_format;
 
-static bool
-is_broken_ole(Document *document)
-{
-	return ole_is_compound(document->content) && ole_name(document_ole(document), 0) == NULL;
-}
-
-static void
-report_broken_ole(Document *document)
-{
-	report_damaged(document, "its list of streams cannot be read");
-}
-
-/* The head of a large compound file is also this, and so the whole is asked for. */
-static const Format broken_ole_format = {"application/x-ole-storage", "ole *", is_broken_ole,
-										 report_broken_ole};
-
 /* The first to recognize a document has it. Each needs a row in forage.filters too. */
 static const Format *const formats[] = {
 	/* Office formats, which come before the ZIP and XML that they are made of */
@@ -69,7 +53,6 @@ static const Format *const formats[] = {
 	&xz_format,
 	&zstd_format,
 	&msg_format,
-	&broken_ole_format,
 	&pst_format,
 	&tnef_format,
 	&smime_format,

@@ -17,7 +17,7 @@ typedef enum Role
 	ROLE_INLINE, /* may begin or end in the middle of a word */
 	ROLE_ANCHOR,
 	ROLE_CODE,	 /* holds neither tags nor words */
-	ROLE_UNSEEN, /* holds tags, but is not shown */
+	ROLE_UNSEEN, /* holds tags, but is not shown, or only gives the reading of a word */
 	ROLE_TITLE,
 	ROLE_DRAWING, /* has titles of its own */
 	ROLE_OTHER,	  /* a block with attributes to read */
@@ -68,7 +68,7 @@ role_of(Slice name)
 						"kbd mark nobr q s samp small strike sub time tt u var wbr ruby rb",
 		[ROLE_ANCHOR] = "a",
 		[ROLE_CODE] = "script style",
-		[ROLE_UNSEEN] = "template del",
+		[ROLE_UNSEEN] = "template del rt rp",
 		[ROLE_TITLE] = "title",
 		[ROLE_DRAWING] = "svg",
 		[ROLE_OTHER] = "area base frame html iframe img input link meta"};

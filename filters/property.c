@@ -43,6 +43,19 @@ put_typed(Document *document, const char *name, Slice value, const char *type)
 	g_free(valid);
 }
 
+/* Without white space at its end, that of no-break and ideographic spaces included. */
+static Slice
+trim_wide(Slice value)
+{
+	for (;; value.length -= value.data[value.length - 1] == '\xA0' ? 2 : 3)
+	{
+		value = slice_trim(value);
+		if (!(value.length >= 2 && slice_is(slice_after(value, value.length - 2), "\u00A0")) &&
+			!(value.length >= 3 && slice_is(slice_after(value, value.length - 3), "\u3000")))
+			return value;
+	}
+}
+
 void
 property_put(Document *document, const char *name, Slice value)
 {
@@ -53,7 +66,7 @@ property_put(Document *document, const char *name, Slice value)
 					: ONE_OF(key, "language") ? &extraction->language
 											  : NULL;
 
-	value = slice_trim(value);
+	value = trim_wide(value);
 	if (value.length == 0 || document->is_quiet)
 		return;
 	if (document->depth > 0)

@@ -305,17 +305,17 @@ bool
 markup_first_tag(Slice content, char *name, size_t size)
 {
 	char head[HEAD_BYTES];
-	Slice rest = {head, 0};
+	Slice rest = {content.data, MIN(content.length, sizeof(head))};
 	Token token;
 
-	/* A document's ASCII reads alike in every encoding. */
-	for (size_t i = 0; i < MIN(content.length, sizeof(head)); i++)
-		if ((signed char) content.data[i] > 0 && (rest.length > 0 || !is_space(content.data[i])))
-		{
-			head[rest.length++] = content.data[i];
-			if (head[0] != '<')
-				return false;
-		}
+	/* In UTF-16, or after a byte-order mark, its ASCII is enough. */
+	if (rest.length > 2 && ((signed char) rest.data[0] <= 0 || rest.data[1] == '\0'))
+	{
+		rest = (Slice){head, 0};
+		for (size_t i = 0; i < MIN(content.length, sizeof(head)); i++)
+			if ((signed char) content.data[i] > 0)
+				head[rest.length++] = content.data[i];
+	}
 	while (markup_next(&rest, &token))
 	{
 		bool is_doctype = token.kind == TOKEN_DECLARATION && token.text.length >= 12 &&
@@ -324,7 +324,8 @@ markup_first_tag(Slice content, char *name, size_t size)
 
 		if (is_doctype || token.kind == TOKEN_START)
 		{
-			g_snprintf(name, size, "%.*s", (int) found.length, found.data);
+			memcpy(name, found.data, MIN(found.length, size - 1));
+			name[MIN(found.length, size - 1)] = '\0';
 			return true;
 		}
 		if (token.kind == TOKEN_TEXT && slice_trim(token.text).length > 0 &&

@@ -65,9 +65,10 @@ end_text(Reader *reader)
 	reader->text.length = 0;
 	if (text.length == 0 || is_encoded(text))
 		return;
-	if (document->depth == 0 && ONE_OF(reader->element, "dc:title", "title"))
+	if (document->depth == 0 && ONE_OF(reader->element, "dc:title",
+									   document->extraction->text.length == 0 ? "title" : NULL))
 		property_put(document, "title", text);
-	else if (ONE_OF(reader->element, "dc:creator", "author"))
+	else if (ONE_OF(reader->element, "dc:creator"))
 		property_put(document, "author", text);
 
 	/* Feeds and exports keep HTML as text. */
@@ -107,7 +108,7 @@ is_unread(const Reader *reader)
 {
 	Slice name = local_name(reader->element);
 
-	return ONE_OF(name, "binary", "binData", "binaryData") ||
+	return ONE_OF(name, "binary", "binData", "binaryData", "stylesheet") ||
 		   (reader->is_drawing && ONE_OF(name, "script", "style"));
 }
 

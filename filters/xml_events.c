@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "extraction.h"
+#include "tokenizer.h"
 
 #define PIECE_BYTES 65536
 #define ROOT_BYTES 16384
@@ -207,15 +208,15 @@ xml_root_is(const Document *document, const char *name, const char *uri)
 	static const XmlHandler handler = {.start = check_root};
 	Slice head = document->content;
 	Root root = {name, uri};
+	char first[64];
 	Extraction unheard = {.is_over = false};
 	Document trial = {.extraction = &unheard};
 
 	head.length = head.length < ROOT_BYTES ? head.length : ROOT_BYTES;
 
-	/* Most documents can be dismissed without a parser. UTF-16 has zeros. */
-	if (!document->is_text || memchr(head.data, '<', head.length < 64 ? head.length : 64) == NULL ||
-		(memmem(head.data, head.length, uri, strlen(uri)) == NULL &&
-		 memchr(head.data, '\0', head.length) == NULL))
+	/* Most documents can be dismissed without a parser. */
+	if (!document->is_text || !markup_first_tag(head, first, sizeof(first)) ||
+		!g_str_has_suffix(first, name))
 		return false;
 	xml_parse(&trial, head, &handler, &root);
 	bytes_free(&unheard.partial);

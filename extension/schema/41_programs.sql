@@ -73,7 +73,6 @@ SELECT unnest(ARRAY[
     'application/x-7z-compressed',
     'application/x-bzip2',
     'application/x-office-damaged',
-    'application/x-ole-storage',
     'application/x-ooxml-encrypted',
     'application/x-rar',
     'application/x-tar',

@@ -8,16 +8,15 @@
 #include <set>
 #include <string>
 
-#include <Annot.h>
 #include <Catalog.h>
 #include <ErrorCodes.h>
 #include <GlobalParams.h>
 #include <PDFDoc.h>
-#include <PDFDocEncoding.h>
 #include <Page.h>
 #include <SplashOutputDev.h>
-#include <TextOutputDev.h>
 #include <splash/SplashBitmap.h>
+
+#include "pdf_text.hh"
 
 #define _Noreturn __attribute__((noreturn))
 extern "C"
@@ -50,46 +49,6 @@ static void
 put(const char *name, const std::string &value)
 {
 	field_put(&host_output, name, Slice{value.data(), value.size()});
-}
-
-static void
-add_character(std::string &out, uint32_t c)
-{
-	static const unsigned char leads[] = {0, 0xC0, 0xE0, 0xF0};
-	int trails = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-
-	out += (char) (leads[trails] | c >> 6 * trails);
-	while (trails-- > 0)
-		out += (char) (0x80 | (c >> 6 * trails & 0x3F));
-}
-
-/* A text string is in UTF-16 or UTF-8 with a mark, or else in PDF's own encoding. */
-static std::string
-decode(const std::string &text)
-{
-	const unsigned char *bytes = (const unsigned char *) text.data();
-	bool is_big = text.rfind("\xFE\xFF", 0) == 0;
-	auto unit_at = [&](size_t i) -> uint32_t
-	{ return bytes[i + !is_big] << 8 | bytes[i + is_big]; };
-	std::string out;
-
-	if (text.rfind("\xEF\xBB\xBF", 0) == 0)
-		return text.substr(3);
-	if (!is_big && text.rfind("\xFF\xFE", 0) != 0)
-	{
-		for (unsigned char c : text)
-			add_character(out, pdfDocEncoding[c] ? pdfDocEncoding[c] : ' ');
-		return out;
-	}
-	for (size_t i = 2; i + 1 < text.size(); i += 2)
-		if ((unit_at(i) & 0xFC00) == 0xD800 && i + 3 < text.size())
-		{
-			add_character(out, 0x10000 + ((unit_at(i) & 0x3FF) << 10) + (unit_at(i + 2) & 0x3FF));
-			i += 2;
-		}
-		else
-			add_character(out, unit_at(i));
-	return out;
 }
 
 static Object
@@ -140,7 +99,8 @@ read_stream(Reader &reader, const Object &object)
 static std::string
 text_of(Reader &reader, const Object &object)
 {
-	return decode(object.isString() ? object.getString()->toStr() : read_stream(reader, object));
+	return decode_text(object.isString() ? object.getString()->toStr()
+										 : read_stream(reader, object));
 }
 
 static void
@@ -186,6 +146,24 @@ read_attachments(Reader &reader, const Object &node, int depth)
 				 [&](const Object &kid) { read_attachments(reader, kid, depth + 1); });
 }
 
+/* A list may show other words than the value that it stores. */
+static void
+put_choice(Reader &reader, const Object &field, const Object &value)
+{
+	Object options = member(field, "Opt");
+	std::string text = text_of(reader, value);
+
+	for (int i = 0; options.isArray() && i < options.arrayGetLength(); i++)
+	{
+		Object pair = options.arrayGet(i);
+
+		if (pair.isArray() && pair.arrayGetLength() == 2 &&
+			text_of(reader, pair.arrayGet(0)) == text)
+			return put_text(reader, text_of(reader, pair.arrayGet(1)));
+	}
+	put_text(reader, text);
+}
+
 static void
 read_field(Reader &reader, const Object &field, int depth)
 {
@@ -195,9 +173,8 @@ read_field(Reader &reader, const Object &field, int depth)
 	if (flags.isInt() && (flags.getInt() & PASSWORD_FLAG) != 0)
 		return;
 	put_text(reader, text_of(reader, member(field, "TU")));
-	put_text(reader, text_of(reader, value));
-	each_new(reader, value,
-			 [&](const Object &choice) { put_text(reader, text_of(reader, choice)); });
+	put_choice(reader, field, value);
+	each_new(reader, value, [&](const Object &choice) { put_choice(reader, field, choice); });
 
 	/* A signature has these. */
 	for (const char *key : {"Name", "Reason", "Location"})
@@ -248,15 +225,6 @@ read_annotation(Reader &reader, const Object &annotation)
 	read_attachment(reader, member(annotation, "FS"));
 }
 
-/* What fields and typed notes show is read from their values, and stamps have only an appearance.
- */
-static bool
-is_drawn(Annot *annotation, void *state)
-{
-	return annotation->getType() == Annot::typeStamp ||
-		   annotation->getType() == Annot::typeWatermark;
-}
-
 static void
 put_scan(Reader &reader, int number)
 {
@@ -279,18 +247,8 @@ put_scan(Reader &reader, int number)
 }
 
 static void
-append_text(void *text, const char *piece, int length)
-{
-	((std::string *) text)->append(piece, length);
-}
-
-static void
 read_pages(Reader &reader)
 {
-	std::string text;
-	TextOutputDev device(append_text, &text, false, 0, false);
-
-	device.setTextPageBreaks(false);
 	for (int number = 1; number <= reader.pdf->getNumPages() && reader.text_bytes <= MAX_TEXT_BYTES;
 		 number++)
 	{
@@ -303,10 +261,8 @@ read_pages(Reader &reader)
 		}
 
 		Dict *resources = page->getResourceDict();
+		std::string text = page_text(*reader.pdf, number);
 
-		text.clear();
-		reader.pdf->displayPage(&device, number, 72, 72, 0, true, false, false, nullptr, nullptr,
-								is_drawn);
 		put_text(reader, text);
 		each_new(reader, page->getAnnotsObject(),
 				 [&](const Object &note) { read_annotation(reader, note); });

@@ -254,17 +254,27 @@ read_html(Document *document, const MapiObject *message, Bytes *text)
 	return mail_add_body(document, &html_format, value_of(message, html), slice_of(charset));
 }
 
+/* In an 8-bit body, question marks stand for the characters that its code page lacks. */
 static bool
-read_plain(Document *document, const MapiObject *message, unsigned type, Bytes *text)
+has_losses(Slice text)
 {
-	const Property *plain = find(message, MAPI_BODY);
-
-	return plain != NULL && plain->type == type &&
-		   mail_add_body(document, &text_format, decode(message, message, plain, text),
-						 slice_of("UTF-8"));
+	for (size_t i = 0; i + 1 < text.length; i++)
+		if (text.data[i] == '?' && (text.data[i + 1] == '?' || g_ascii_isalpha(text.data[i + 1])))
+			return true;
+	return false;
 }
 
-/* The three bodies say the same, but an 8-bit plain one has lost what its code page lacks. */
+static bool
+read_plain(Document *document, const MapiObject *message, bool only_whole, Bytes *text)
+{
+	const Property *plain = find(message, MAPI_BODY);
+	Slice body = decode(message, message, plain, text);
+
+	return plain != NULL && !(only_whole && plain->type == MAPI_TYPE_STRING8 && has_losses(body)) &&
+		   mail_add_body(document, &text_format, body, slice_of("UTF-8"));
+}
+
+/* The three bodies say the same. */
 void
 mapi_read_body(Document *document, MapiObject *message)
 {
@@ -275,9 +285,8 @@ mapi_read_body(Document *document, MapiObject *message)
 		put_person(document, "to", message, message, IDS(DISPLAY_TO), IDS(0));
 		put_person(document, "cc", message, message, IDS(DISPLAY_CC), IDS(0));
 	}
-	if (!read_plain(document, message, MAPI_TYPE_UNICODE, &text) &&
-		!read_html(document, message, &text) &&
-		!read_plain(document, message, MAPI_TYPE_STRING8, &text))
+	if (!read_plain(document, message, true, &text) && !read_html(document, message, &text) &&
+		!read_plain(document, message, false, &text))
 	{
 		if (!rtf_decompress(get(message, BODY_RTF), &text))
 			report_damaged(document, "its body cannot be unpacked");

@@ -3,7 +3,7 @@
  *		Mailboxes in one file. Each is one item, with the title and author of its first message.
  *
  * Not every program quotes a line of text that begins with "From ", so a separator is known by
- * the header that follows it.
+ * its time of day, or by the header that follows it.
  */
 #include <glib.h>
 
@@ -12,6 +12,21 @@
 #define MOZILLA_STATUS "X-Mozilla-Status: "
 #define MOZILLA_DELETED 0x0008
 #define STATUS_BYTES 512
+
+/* Such as "From - Mon Jun  1 10:00:00 2009". */
+static bool
+has_time(Slice line)
+{
+	static const char form[] = " 00:00:00 ";
+	size_t matched = 0;
+
+	for (size_t i = 0; i < line.length && form[matched] != '\0'; i++)
+		matched = form[matched] == (g_ascii_isdigit(line.data[i]) ? '0' : line.data[i])
+					  ? matched + 1
+					  : line.data[i] == ' ';
+	return form[matched] == '\0' &&
+		   g_ascii_isdigit(slice_trim(line).data[slice_trim(line).length - 1]);
+}
 
 /* What follows a separator line that begins here, or an absent value if this is none. */
 static Slice
@@ -23,13 +38,15 @@ after_separator(Slice rest)
 		return (Slice){0};
 	slice_split(&rest, "\n", &line);
 
+	bool is_dated = has_time(line);
+
 	/* Some programs write a second one, quoted. */
 	if (slice_starts(rest, ">From "))
 		slice_split(&rest, "\n", &line);
 	for (size_t i = 0; i < MIN(rest.length, 80) && g_ascii_isgraph(rest.data[i]); i++)
 		if (rest.data[i] == ':' && i > 0 && !slice_starts(slice_after(rest, i), "://"))
 			return rest;
-	return (Slice){0};
+	return is_dated ? rest : (Slice){0};
 }
 
 /* Takes all up to the next separator, and the separator. */
@@ -62,8 +79,17 @@ is_deleted(Slice message)
 static void
 extract_mbox(Document *document)
 {
+	Slice others = after_separator(document->content);
+	Document only = *document;
 	bool is_described = document->depth > 0;
 
+	/* Many programs save a single message with a separator before it. */
+	only.content = take_message(&others);
+	if (others.length == 0 && !is_deleted(only.content))
+	{
+		mail_format.extract(&only);
+		return;
+	}
 	for (Slice rest = after_separator(document->content);
 		 rest.length > 0 && !text_is_full(document);)
 	{
@@ -83,7 +109,8 @@ recognize_mbox(Document *document)
 {
 	Slice first = after_separator(document->content);
 
-	return first.data != NULL && (mail_begins(first) || ONE_OF(document->extension, "mbox", "mbx"));
+	return first.data != NULL &&
+		   (mail_begins(first) || ONE_OF(document->extension, "mbox", "mbx", "eml"));
 }
 
 const Format mbox_format = {"application/mbox", "mbox eml mbx", recognize_mbox, extract_mbox};

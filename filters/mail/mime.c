@@ -244,7 +244,10 @@ extract_mail(Document *document)
 {
 	GMimeMessage *message = parse(message_in(document->content));
 
-	read_message(document, message, 0);
+	if (message != NULL)
+		read_message(document, message, 0);
+	else
+		text_format.extract(document);
 	g_clear_object(&message);
 }
 
