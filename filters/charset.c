@@ -127,6 +127,12 @@ encoding_of(Slice label)
 	memcpy(name, label.data, label.length);
 	name[label.length] = '\0';
 
+	/* The detector has names that ICU lacks. */
+	if (slice_is(label, "UHC"))
+		return "windows-949";
+	if (slice_starts(label, "MAC-"))
+		return slice_is(label, "MAC-CYRILLIC") ? "x-mac-cyrillic" : "x-mac-ce";
+
 	/* ICU ignores punctuation in names, so quotes around a label do no harm. */
 	const char *known = ucnv_getAlias(name, 0, &error);
 

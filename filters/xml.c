@@ -19,6 +19,7 @@ typedef struct Reader
 	Bytes values;		  /* of attributes */
 	GHashTable *entities; /* that the document declared */
 	bool is_drawing;	  /* its attributes are geometry */
+	bool is_workbook; /* Excel's XML of 2003 */
 	bool has_root;
 } Reader;
 
@@ -90,7 +91,10 @@ read_start(Reader *reader, const Token *tag)
 	Slice value;
 
 	if (!reader->has_root)
+	{
 		reader->is_drawing = ONE_OF(local_name(tag->name), "svg");
+		reader->is_workbook = ONE_OF(local_name(tag->name), "Workbook");
+	}
 	reader->has_root = true;
 	reader->element = tag->is_empty ? slice_of("") : tag->name;
 	for (Slice rest = tag->text;

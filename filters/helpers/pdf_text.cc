@@ -4,7 +4,7 @@
  *
  * That is nearly always the order in which they were written, while poppler's analysis of the
  * layout costs time and mixes up close columns. The analysis is kept for the pages that need it:
- * those with text from right to left, and those that draw each letter twice to make it bold.
+ * those with text from right to left, with spaced letters, or with each drawn twice to make it bold.
  */
 #include "pdf_text.hh"
 
@@ -173,6 +173,7 @@ join_words(TextWordList &words, std::string &text)
 	const TextWord *left = nullptr;
 	size_t last_character = 0;
 	int overlaps = 0;
+	int single_letters = 0;
 
 	for (int i = 0; i < words.getLength(); left = words.get(i++))
 	{
@@ -181,6 +182,7 @@ join_words(TextWordList &words, std::string &text)
 
 		overlaps +=
 			joint == JOINT_OVERLAP && *left->getChar(left->getLength() - 1) == *word->getChar(0);
+		single_letters += joint == JOINT_SPACE && word->getLength() == 1 && g_unichar_isalpha(*word->getChar(0));
 		if (joint == JOINT_LINE && is_divided(*left, *word) && last_character > 0 &&
 			(unsigned char) text[last_character - 1] > ' ')
 			hyphens.push_back(last_character);
@@ -198,7 +200,7 @@ join_words(TextWordList &words, std::string &text)
 		}
 	}
 	text = without_divisions(text, hyphens);
-	return overlaps < 3;
+	return overlaps < 3 && 2 * single_letters <= words.getLength();
 }
 
 /* What fields and typed notes show is read from their values, and stamps have only an appearance.

@@ -34,6 +34,7 @@
 #define FIRST_OF_CONTACT 0x3A00
 #define LAST_OF_CONTACT 0x3A6F
 #define INTERNET_CODEPAGE 0x3FDE
+#define MESSAGE_LOCALE 0x3FF1
 #define SENDER_SMTP_ADDRESS 0x5D01
 #define REPRESENTING_SMTP_ADDRESS 0x5D02
 
@@ -133,6 +134,25 @@ first_string(const MapiObject *message, const MapiObject *object, const unsigned
 	return text;
 }
 
+/* The code page that Windows has for a locale, or 0. Its low bits are the language. */
+static unsigned
+codepage_of_locale(unsigned locale)
+{
+	static const short by_language[] = {
+		[0x01] = 1256, [0x02] = 1251, [0x03] = 1252, [0x05] = 1250, [0x06] = 1252, [0x07] = 1252,
+		[0x08] = 1253, [0x0A] = 1252, [0x0B] = 1252, [0x0C] = 1252, [0x0D] = 1255, [0x0E] = 1250,
+		[0x0F] = 1252, [0x10] = 1252, [0x11] = 932, [0x12] = 949, [0x13] = 1252, [0x14] = 1252,
+		[0x15] = 1250, [0x16] = 1252, [0x18] = 1250, [0x19] = 1251, [0x1B] = 1250, [0x1D] = 1252,
+		[0x1E] = 874, [0x1F] = 1254, [0x22] = 1251, [0x23] = 1251, [0x24] = 1250, [0x25] = 1257,
+		[0x26] = 1257, [0x27] = 1257, [0x29] = 1256, [0x2A] = 1258};
+	unsigned language = locale & 0x3FF;
+
+	/* English is left out: it is the locale of many servers, whatever their users write. */
+	if (language == 0x04)
+		return locale == 0x0804 || locale == 0x1004 ? 936 : 950;
+	return language < G_N_ELEMENTS(by_language) ? by_language[language] : 0;
+}
+
 /* The code page for the Internet is that of the HTML body, and only often that of the strings. */
 static void
 choose_charset(MapiObject *message)
@@ -142,6 +162,8 @@ choose_charset(MapiObject *message)
 	const Property *property;
 	Bytes sample = {0};
 
+	if (own == 0)
+		own = codepage_of_locale(u32_at(get(message, MESSAGE_LOCALE), 0));
 	if (own == 0 &&
 		((internet >= 874 && internet <= 950) || (internet >= 1250 && internet <= 1258)))
 		own = internet;
