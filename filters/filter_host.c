@@ -60,8 +60,7 @@ put_filetype(const Document *document, const Format *format)
 static int64_t
 time_allowed(Slice request)
 {
-	return slice_number(field_get(field_has(request, "timeout") ? request : setup, "timeout")) * 4 /
-		   5;
+	return slice_number(field_get(request, "timeout")) * 4 / 5;
 }
 
 static void

@@ -26,3 +26,10 @@ $(addprefix build/hosts/filters/,charset.o extraction.o): CFLAGS += -O3
 build/hosts/%.o: %.cc
 	@mkdir -p $(@D)
 	$(CXX) $(CXXFLAGS) -std=gnu++20 -MMD -MP $(WERROR) -Icrawler $(call system_includes,poppler glib-2.0) -c $< -o $@
+
+# The fuzz targets that include office.h run readers.
+READER_FUZZERS := $(patsubst tests/%.c,build/%,$(shell grep -l '"office.h"' tests/fuzz/*.c))
+READER_SOURCES = $(filter-out filters/filter_host.c,$(FILTER_SOURCES)) crawler/host.c crawler/pipe.c
+
+$(READER_FUZZERS): $(READER_SOURCES:%.c=build/fuzz/%.o) build/hosts/filters/cld2.o
+$(READER_FUZZERS): TEST_LIBS += $(FILTER_LIBS) -lcld2

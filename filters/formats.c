@@ -16,12 +16,6 @@
 
 #define MAGIC_BYTES 65536
 
-extern const Format tar_format, epub_format, zip_format, seven_zip_format, rar_format, cab_format,
-	gzip_format, bzip2_format, xz_format, zstd_format, msg_format, pst_format, tnef_format,
-	smime_format, png_format, jpeg_format, tiff_format, gif_format, bmp_format, webp_format,
-	pdf_format, mbox_format, mhtml_format, mail_format, xml_format, markdown_format, csv_format,
-	json_format;
-
 /* The first to recognize a document has it. Each needs a row in forage.filters too. */
 static const Format *const formats[] = {
 	/* Office formats, which come before the ZIP and XML that they are made of */
@@ -69,6 +63,7 @@ static const Format *const formats[] = {
 	&mhtml_format,
 	&mail_format,
 	&html_format,
+	&spreadsheet_xml_format,
 	&xml_format,
 	&markdown_format,
 	&csv_format,

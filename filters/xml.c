@@ -19,7 +19,6 @@ typedef struct Reader
 	Bytes values;		  /* of attributes */
 	GHashTable *entities; /* that the document declared */
 	bool is_drawing;	  /* its attributes are geometry */
-	bool is_workbook; /* Excel's XML of 2003 */
 	bool has_root;
 } Reader;
 
@@ -66,10 +65,9 @@ end_text(Reader *reader)
 	reader->text.length = 0;
 	if (text.length == 0 || is_encoded(text))
 		return;
-	if (document->depth == 0 && ONE_OF(reader->element, "dc:title",
-									   document->extraction->text.length == 0 ? "title" : NULL))
+	if (document->depth == 0 && ONE_OF(reader->element, "dc:title", "title"))
 		property_put(document, "title", text);
-	else if (ONE_OF(reader->element, "dc:creator"))
+	else if (ONE_OF(reader->element, "dc:creator", "author"))
 		property_put(document, "author", text);
 
 	/* Feeds and exports keep HTML as text. */
@@ -91,10 +89,7 @@ read_start(Reader *reader, const Token *tag)
 	Slice value;
 
 	if (!reader->has_root)
-	{
 		reader->is_drawing = ONE_OF(local_name(tag->name), "svg");
-		reader->is_workbook = ONE_OF(local_name(tag->name), "Workbook");
-	}
 	reader->has_root = true;
 	reader->element = tag->is_empty ? slice_of("") : tag->name;
 	for (Slice rest = tag->text;
@@ -112,7 +107,7 @@ is_unread(const Reader *reader)
 {
 	Slice name = local_name(reader->element);
 
-	return ONE_OF(name, "binary", "binData", "binaryData", "stylesheet") ||
+	return ONE_OF(name, "binary", "binData", "binaryData") ||
 		   (reader->is_drawing && ONE_OF(name, "script", "style"));
 }
 

@@ -201,6 +201,8 @@ fetched(Job *job, Slice reply)
 	task->reading.is_head = task->reading.is_head && field_has(reply, "head");
 	if (task->reading.is_head)
 		field_put_flag(&job->request, "head");
+	field_put(&job->request, "timeout",
+			  field_get(bytes_slice(&pipeline->settings), "filter_timeout"));
 	field_end(&job->request, begun);
 	job->patience = setting(pipeline, "filter_timeout");
 	job->failed = filter_failed;

@@ -61,6 +61,7 @@ SELECT unnest(ARRAY[
     'application/vnd.ms-outlook',
     'application/vnd.ms-outlook-pst',
     'application/vnd.ms-powerpoint',
+    'application/vnd.ms-spreadsheetml',
     'application/vnd.ms-tnef',
     'application/vnd.ms-wordml',
     'application/vnd.oasis.opendocument.graphics',

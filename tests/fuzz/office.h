@@ -66,18 +66,25 @@ pack(Slice rest, bool is_zip, GsfOutput *memory)
 	g_object_unref(root);
 }
 
-/* Reads the input if it is in one of the formats, a list that ends with NULL. */
-static int
-fuzz_office(const uint8_t *data, size_t size, bool is_zip, const Format *const *formats)
+static void
+load_formats(void)
 {
 	static bool is_loaded;
-	Slice content = {(const char *) data, size};
-	Extraction extraction;
-	Bytes reply = {0};
 
 	if (!is_loaded)
 		formats_load();
 	is_loaded = true;
+}
+
+/* Reads the input if it is in one of the formats, a list that ends with NULL. */
+static inline int
+fuzz_office(const uint8_t *data, size_t size, bool is_zip, const Format *const *formats)
+{
+	Slice content = {(const char *) data, size};
+	Extraction extraction;
+	Bytes reply = {0};
+
+	load_formats();
 
 	GsfOutput *memory = gsf_output_memory_new();
 
