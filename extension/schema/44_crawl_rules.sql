@@ -78,7 +78,7 @@ BEGIN
             HINT = 'Begin it with a scheme, as in file:///srv/private, or with *. '
                    'For a regular expression, set "syntax" to ''regex''.';
     END IF;
-    PERFORM '' ~ NEW.pattern WHERE NEW.syntax = 'regex';
+    PERFORM '' ~ CASE NEW.syntax WHEN 'regex' THEN NEW.pattern END;
     PERFORM '' ~ forage.rule_regex(NEW);
     RETURN NEW;
 END

@@ -91,7 +91,7 @@ CREATE FUNCTION forage.restart_lanes(source_ids integer[]) RETURNS void
 AS $$
     SELECT FROM forage.crawls WHERE source_id = ANY (source_ids) ORDER BY source_id FOR UPDATE;
     UPDATE forage.crawls SET generation = generation + 1 WHERE source_id = ANY (source_ids);
-    SELECT forage.wake_at_commit();
+    SELECT forage.wake_at_commit() WHERE source_ids <> '{}';
 $$;
 
 CREATE FUNCTION forage.wake_at_commit() RETURNS void

@@ -49,20 +49,26 @@ BEGIN
 END
 $$;
 
--- Has all that names a source follow its new name, or go with it if that is NULL.
+-- In one statement, so that the rules are whole when their triggers apply them.
 CREATE FUNCTION forage.follow_name(old_name text, new_name text) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    naming text;
-BEGIN
-    FOREACH naming IN ARRAY '{crawl_log,crawl_history,crawl_rules,file_types,crawl_schedules}'::text[]
-    LOOP
-        EXECUTE format(CASE WHEN new_name IS NULL THEN 'DELETE FROM forage.%I WHERE source = $1'
-                            ELSE 'UPDATE forage.%I SET source = $2 WHERE source = $1' END, naming)
-        USING old_name, new_name;
-    END LOOP;
-END
+    WITH log AS (UPDATE forage.crawl_log SET source = new_name WHERE source = old_name),
+    history AS (UPDATE forage.crawl_history SET source = new_name WHERE source = old_name),
+    rules AS (UPDATE forage.crawl_rules SET source = new_name WHERE source = old_name),
+    types AS (UPDATE forage.file_types SET source = new_name WHERE source = old_name)
+    UPDATE forage.crawl_schedules SET source = new_name WHERE source = old_name
+$$;
+
+CREATE FUNCTION forage.forget_source(source forage.content_sources) RETURNS void
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT forage.forget($1.id, forage.known_urls($1.id));
+    DELETE FROM forage.crawl_log l WHERE l.source = $1.name;
+    DELETE FROM forage.crawl_history h WHERE h.source = $1.name;
+    DELETE FROM forage.crawl_rules r WHERE r.source = $1.name;
+    DELETE FROM forage.file_types t WHERE t.source = $1.name;
+    DELETE FROM forage.crawl_schedules s WHERE s.source = $1.name;
 $$;
 
 -- Could the change alter what a crawl finds? Every column counts but those named here.
@@ -116,9 +122,8 @@ BEGIN
     IF NEW.id <> OLD.id THEN
         RAISE feature_not_supported USING MESSAGE = 'the id of a content source cannot be changed';
     ELSIF TG_OP = 'DELETE' THEN
-        PERFORM forage.forget(OLD.id, forage.known_urls(OLD.id));
-    END IF;
-    IF TG_OP = 'DELETE' OR NEW.name <> OLD.name THEN
+        PERFORM forage.forget_source(OLD);
+    ELSIF NEW.name <> OLD.name THEN
         PERFORM forage.follow_name(OLD.name, NEW.name);
     END IF;
     IF TG_OP = 'UPDATE' THEN
@@ -160,6 +165,6 @@ $$;
 CREATE TRIGGER sources_truncated AFTER TRUNCATE ON forage.content_sources
     EXECUTE FUNCTION forage.sources_truncated();
 
-REVOKE EXECUTE ON FUNCTION forage.revise_items, forage.follow_name, forage.needs_crawl,
-    forage.activate_source, forage.revise_crawl, forage.source_changed, forage.sources_truncated
-    FROM PUBLIC;
+REVOKE EXECUTE ON FUNCTION forage.revise_items, forage.follow_name, forage.forget_source,
+    forage.needs_crawl, forage.activate_source, forage.revise_crawl, forage.source_changed,
+    forage.sources_truncated FROM PUBLIC;

@@ -36,13 +36,13 @@ CREATE FUNCTION forage.apply_rules(source forage.content_sources) RETURNS boolea
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    slice  CONSTANT integer := 20000;
+    stride CONSTANT integer := 20000;
     ids    bigint[] := coalesce(forage.known_urls(source.id), '{}');
     part   bigint[];
     opened boolean := false;
 BEGIN
-    FOR low IN 1 .. cardinality(ids) BY slice LOOP
-        part := ids[low:low + slice - 1];
+    FOR place IN 1 .. cardinality(ids) BY stride LOOP
+        part := ids[place:place + stride - 1];
 
         -- One that is now excluded for another reason is logged anew.
         WITH urls AS MATERIALIZED (
@@ -73,7 +73,7 @@ AS $$
     ORDER BY id
 $$;
 
--- For tables with a column "source". A change that only follows a source's name needs nothing.
+-- For tables with a column "source".
 CREATE FUNCTION forage.rows_for_sources_changed() RETURNS trigger
     LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
@@ -81,9 +81,6 @@ DECLARE
     names     text[] := CASE TG_OP WHEN 'TRUNCATE' THEN '{NULL}' ELSE '{}' END;
     source    forage.content_sources;
 BEGIN
-    IF pg_trigger_depth() > 1 THEN
-        RETURN NULL;
-    END IF;
     IF TG_OP IN ('INSERT', 'UPDATE') THEN
         names := names || ARRAY(SELECT DISTINCT n.source FROM new_rows n);
     END IF;

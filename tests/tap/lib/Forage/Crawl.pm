@@ -149,6 +149,8 @@ sub start_nginx
 			types { text/html html; text/plain txt; }
 			limit_conn_zone \$server_port zone=all:64k;
 			log_format brief '\$status \$request_uri';
+			log_format timed '\$msec \$request_time \$host \$request_uri';
+			limit_req_zone \$server_port zone=steady:64k rate=100r/s;
 			access_log $home/access.log brief;
 			server { listen 127.0.0.1:$port $listen_options; $server }
 		}

@@ -21,7 +21,10 @@ sub start_node
 	$node->append_conf('postgresql.conf',
 		join "\n", 'shared_buffers = 64MB', 'max_connections = 30', 'log_statement = none', @settings);
 	$node->start;
-	$node->safe_psql('postgres', 'CREATE EXTENSION forage');
+
+	# How fast a test crawls should not depend on what else the machine is doing.
+	$node->safe_psql('postgres', 'CREATE EXTENSION forage; UPDATE forage.crawler_settings
+		SET throttle_cpu = NULL, throttle_io = NULL, min_memory_mb = 0, min_disk_mb = 0');
 	return $node;
 }
 
