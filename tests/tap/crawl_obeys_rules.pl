@@ -17,7 +17,7 @@ sub why { return sql("SELECT indexed, reason FROM forage.why('" . shift() . "')"
 
 sub settle
 {
-	$node->poll_query_until('postgres', "SELECT bool_and(state = 'idle') FROM forage.crawl_status")
+	$node->poll_query_until('postgres', "SELECT bool_and(state = 'idle') IS NOT FALSE FROM forage.crawl_status")
 	  or die "the crawls did not end\n";
 }
 
