@@ -37,12 +37,6 @@ task_free(Job *job)
 	free(task);
 }
 
-static int64_t
-setting(const Pipeline *pipeline, const char *name)
-{
-	return slice_number(field_get(bytes_slice(&pipeline->settings), name));
-}
-
 static void
 finish(Task *task)
 {
@@ -88,11 +82,12 @@ static void
 ask_handler(Task *task, void (*replied)(Job *, Slice))
 {
 	Job *job = &task->reading.job;
+	const Pipeline *pipeline = job->owner;
 
 	job->replied = replied;
 	job->failed = handler_failed;
-	job->patience = 8 * (setting(job->owner, "fetch_timeout") +
-						 slice_number(field_get(bytes_slice(&task->entry), "delay")));
+	job->patience =
+		8 * (pipeline->fetch_timeout + slice_number(field_get(bytes_slice(&task->entry), "delay")));
 	station_add(task->handler, job);
 }
 
@@ -204,7 +199,7 @@ fetched(Job *job, Slice reply)
 	field_put(&job->request, "timeout",
 			  field_get(bytes_slice(&pipeline->settings), "filter_timeout"));
 	field_end(&job->request, begun);
-	job->patience = setting(pipeline, "filter_timeout");
+	job->patience = pipeline->filter_timeout;
 	job->failed = filter_failed;
 	task->reading.done = filtered;
 	task->reading.haste = pipeline->haste;
@@ -237,9 +232,10 @@ handler_for(Pipeline *pipeline, Slice name, bool may_spread)
 
 	if (program == NULL)
 	{
-		program = program_create(name, false, pipeline->program_directory,
-								 bytes_slice(&pipeline->settings),
-								 (int) setting(pipeline, "fetch_processes"));
+		Slice settings = bytes_slice(&pipeline->settings);
+
+		program = program_create(name, false, pipeline->program_directory, settings,
+								 (int) slice_number(field_get(settings, "fetch_processes")));
 		for (int i = 0; i < program->count; i++)
 			program->stations[i].yields = pipeline->haste != HASTE_URGENT;
 		program->next = pipeline->handlers;
@@ -261,7 +257,7 @@ pipeline_add(Pipeline *pipeline, Slice entry)
 	pipeline->load++;
 	slice_split(&url, ":", &scheme);
 
-	Slice program = program_for(bytes_slice(&pipeline->settings), "handler", scheme);
+	Slice program = program_for(bytes_slice(&pipeline->schemes), "handler", scheme);
 
 	if (field_has(entry, "outcome"))
 	{
@@ -280,8 +276,12 @@ pipeline_add(Pipeline *pipeline, Slice entry)
 void
 pipeline_open(Pipeline *pipeline, Slice settings, const char *program_directory, Filters *filters)
 {
-	*pipeline = (Pipeline){.program_directory = program_directory, .filters = filters};
+	*pipeline = (Pipeline){.program_directory = program_directory,
+						   .filters = filters,
+						   .fetch_timeout = slice_number(field_get(settings, "fetch_timeout")),
+						   .filter_timeout = slice_number(field_get(settings, "filter_timeout"))};
 	bytes_add(&pipeline->settings, settings);
+	fields_copy(&pipeline->schemes, settings, NAMES("handler"));
 }
 
 void
@@ -292,6 +292,7 @@ pipeline_close(Pipeline *pipeline)
 	programs_withdraw(pipeline->handlers, pipeline, task_free);
 	programs_destroy(pipeline->handlers);
 	bytes_free(&pipeline->settings);
+	bytes_free(&pipeline->schemes);
 	bytes_free(&pipeline->results);
 }
 

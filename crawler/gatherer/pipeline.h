@@ -16,6 +16,9 @@ typedef struct Pipeline
 	size_t load;   /* URLs that are in and have not come out */
 
 	Bytes settings;
+	Bytes schemes; /* of those, the "handler" fields */
+	int64_t fetch_timeout;
+	int64_t filter_timeout;
 	const char *program_directory;
 	Program *handlers;
 	Filters *filters;

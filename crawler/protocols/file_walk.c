@@ -277,9 +277,9 @@ start_of(Slice path)
 	{
 		size_t length = start->path.length;
 
-		if (slice_starts(path, bytes_string(&start->path)) &&
-			(path.length == length || path.data[length] == '/') &&
-			(nearest == NULL || length > nearest->path.length))
+		if ((path.length == length || (path.length > length && path.data[length] == '/')) &&
+			(nearest == NULL || length > nearest->path.length) &&
+			(length == 0 || memcmp(path.data, start->path.data, length) == 0))
 			nearest = start;
 	}
 	return nearest;

@@ -117,13 +117,19 @@ CREATE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON forage.pro
 CREATE TRIGGER require_superuser BEFORE INSERT OR UPDATE OR DELETE ON forage.filters
     EXECUTE FUNCTION forage.require_superuser();
 
-CREATE FUNCTION forage.handler_of(address text) RETURNS forage.protocol_handlers
-    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+CREATE VIEW forage.handlers AS
+SELECT DISTINCT ON (scheme) * FROM forage.protocol_handlers ORDER BY scheme, built_in;
+COMMENT ON VIEW forage.handlers IS 'Internal: the row of forage.protocol_handlers that is in force';
+GRANT SELECT ON forage.handlers TO forage_admin;
+
+CREATE FUNCTION forage.handler_of(address text) RETURNS forage.handlers
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT * FROM forage.protocol_handlers
-    WHERE scheme = split_part(address, ':', 1)
-    ORDER BY built_in
-    LIMIT 1
+DECLARE
+    wanted text := split_part(address, ':', 1);
+BEGIN
+    RETURN (SELECT h FROM forage.handlers h WHERE scheme = wanted);
+END
 $$;
 
 REVOKE EXECUTE ON FUNCTION forage.require_superuser, forage.handler_of FROM PUBLIC;

@@ -88,7 +88,7 @@ $$;
  */
 CREATE FUNCTION forage.queue_position(id bigint, errand text, is_folder boolean) RETURNS bigint
     LANGUAGE sql IMMUTABLE
-    RETURN id + (CASE WHEN errand <> 'walk' THEN 0 WHEN is_folder THEN 2 ELSE 1 END::bigint << 61);
+    RETURN id + (CASE WHEN errand IN ('change', 'prune') THEN 0 WHEN is_folder THEN 2 ELSE 1 END::bigint << 61);
 
 CREATE FUNCTION forage.count_queued(lane forage.lane, entries bigint, new_pages bigint) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
@@ -102,9 +102,10 @@ END
 $$;
 
 /*
- * Queues known URLs, on one of three errands. A "change" is wanted whatever else has happened. A
+ * Queues known URLs, on one of four errands. A "change" is wanted whatever else has happened. A
  * "prune" only looks for what a folder has lost. A "walk" passes over what its lane has had since
  * it began, and in the urgent lane, over what a running crawl has yet to get to for the first time.
+ * A "start" is a walk of start addresses.
  */
 CREATE FUNCTION forage.enqueue(lane forage.lane, ids bigint[], address text DEFAULT NULL,
                                errand text DEFAULT 'walk') RETURNS void
@@ -116,10 +117,11 @@ DECLARE
 BEGIN
     WITH wanted AS MATERIALIZED (
         SELECT id, store, url, is_folder, NOT recheck AND parent IS NOT NULL AS needs_mark,
-               coalesce(enqueue.address, CASE WHEN NOT linked THEN root END) AS start
+               coalesce(CASE errand WHEN 'start' THEN url END, enqueue.address,
+                        CASE WHEN NOT linked THEN root END) AS start
         FROM forage.url_history
         WHERE id = ANY (ids)
-          AND CASE WHEN errand <> 'walk' THEN true
+          AND CASE WHEN errand IN ('change', 'prune') THEN true
                    WHEN lane.urgent THEN coalesce(seen < lane.since, NOT is_crawling)
                    ELSE crawled < lane.since END),
     -- Its folder's new stamp must not hide it from the next crawl, should this one be stopped.
@@ -168,7 +170,7 @@ BEGIN
     entries AS (
         INSERT INTO forage.gather_queue (id, position, since, source_id, urgent, store, host, address)
         SELECT id, forage.queue_position(id, errand, is_folder), lane.since, source, lane.urgent,
-               store, forage.host_of(url), discover.address
+               store, forage.host_of(url), CASE errand WHEN 'start' THEN url ELSE discover.address END
         FROM remembered)
     SELECT count(*), count(*) FILTER (WHERE linked) INTO new_urls, new_pages FROM remembered;
 
@@ -187,7 +189,28 @@ BEGIN
 END
 $$;
 
--- Queues a start address, or the URL to which one redirects.
+CREATE FUNCTION forage.enqueue_starts(lane forage.lane, addresses text[]) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    keys     bytea[] := ARRAY(SELECT forage.url_key(lane.source_id, unnest(addresses)));
+    known    bigint[];
+    new_urls forage.discovery[];
+BEGIN
+    SELECT array_agg(h.id) FILTER (WHERE h.id IS NOT NULL),
+           array_agg((a.url, NULL, a.url, 0, p.follows_links IS TRUE, false)::forage.discovery
+                     ORDER BY a.n) FILTER (WHERE h.id IS NULL)
+    INTO known, new_urls
+    FROM unnest(addresses) WITH ORDINALITY a (url, n)
+    LEFT JOIN forage.handlers p ON p.scheme = split_part(a.url, ':', 1)
+    LEFT JOIN (SELECT id, url FROM forage.url_history WHERE key = ANY (keys)) h ON h.url = a.url;
+
+    PERFORM forage.enqueue(lane, known, errand => 'start') WHERE known IS NOT NULL;
+    PERFORM forage.discover(lane, new_urls, errand => 'start') WHERE new_urls IS NOT NULL;
+END
+$$;
+
+-- Queues the URL to which a start address redirects.
 CREATE FUNCTION forage.enqueue_start(lane forage.lane, url text, address text, depth integer)
     RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
@@ -207,4 +230,4 @@ $$;
 
 REVOKE EXECUTE ON FUNCTION forage.descendants, forage.known_urls, forage.forget, forage.item_acl,
     forage.refresh_acls, forage.queue_position, forage.count_queued, forage.enqueue, forage.discover,
-    forage.url_id, forage.enqueue_start FROM PUBLIC;
+    forage.url_id, forage.enqueue_starts, forage.enqueue_start FROM PUBLIC;

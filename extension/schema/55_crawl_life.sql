@@ -46,8 +46,7 @@ BEGIN
         failing = 0, outages = 0, fetching_ms = 0, filtering_ms = 0, indexing_ms = 0
     WHERE source_id = source.id
     RETURNING * INTO crawl;
-    PERFORM forage.enqueue_start(forage.lane_of(crawl, false), a, a, 0)
-    FROM unnest(source.start_addresses) a;
+    PERFORM forage.enqueue_starts(forage.lane_of(crawl, false), source.start_addresses);
 END
 $$;
 

@@ -9,15 +9,17 @@ CREATE FUNCTION forage.batch_changes(batch bytea)
 CREATE FUNCTION forage.watch_program(source forage.content_sources) RETURNS text
     LANGUAGE sql STABLE
     RETURN (SELECT h.program
-            FROM unnest(source.start_addresses) WITH ORDINALITY a (address, n),
-                 forage.handler_of(address) h
+            FROM unnest(source.start_addresses) WITH ORDINALITY a (address, n)
+            JOIN forage.handlers h ON h.scheme = split_part(address, ':', 1)
             WHERE h.can_watch ORDER BY n LIMIT 1);
 
 CREATE FUNCTION forage.polled_addresses(source forage.content_sources, is_watched boolean)
     RETURNS SETOF text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT address FROM unnest(source.start_addresses) address, forage.handler_of(address) h
+    SELECT address
+    FROM unnest(source.start_addresses) address
+    LEFT JOIN forage.handlers h ON h.scheme = split_part(address, ':', 1)
     WHERE (is_watched AND h.can_watch AND h.program = (SELECT forage.watch_program(source)))
           IS NOT TRUE
 $$;
@@ -34,7 +36,7 @@ BEGIN
         SELECT FROM forage.gather_queue
         WHERE source_id = source.id AND urgent AND position >= forage.queue_position(0, 'walk', false))
     THEN
-        PERFORM forage.enqueue_start(lane, a, a, 0) FROM unnest(addresses) a WHERE crawl.number > 0;
+        PERFORM forage.enqueue_starts(lane, addresses) WHERE crawl.number > 0;
     END IF;
     UPDATE forage.crawls
     SET poll_at = CASE WHEN addresses <> '{}' THEN clock_timestamp() + source.poll_every END,

@@ -82,8 +82,7 @@ AS $$
     UNION ALL
     SELECT * FROM forage.connection_settings(source)
     UNION ALL
-    (SELECT DISTINCT ON (scheme) 'handler', scheme || ' ' || program
-     FROM forage.protocol_handlers ORDER BY scheme, built_in)
+    SELECT 'handler', scheme || ' ' || program FROM forage.handlers
 $$;
 
 -- What a pool of filters needs to know. Its processes are replaced when any of this changes.

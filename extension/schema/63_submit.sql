@@ -18,7 +18,8 @@ BEGIN
     PERFORM forage.count_results(lane, results);
     PERFORM forage.withdraw_items(source, results);
     PERFORM forage.follow_listings(lane, results, batch);
-    PERFORM forage.follow_start(lane, r, batch) FROM unnest(results) r WHERE address IS NOT NULL;
+    PERFORM forage.follow_start(lane, r, batch) FROM unnest(results) r
+    WHERE address IS NOT NULL AND (linked OR outcome = 'moved');
     IF EXISTS (SELECT FROM unnest(results) WHERE linked) THEN
         PERFORM forage.follow_links(source, lane, results, batch);
         PERFORM forage.note_links(source, lane, results, batch);
