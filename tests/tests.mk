@@ -27,7 +27,7 @@ build/$(1)/tested.a: $$(TESTED_SOURCES:%.c=build/$(1)/%.o)
 
 $$(patsubst $(2)/%.c,build/$(1)/%,$$(wildcard $(2)/*.c)): build/$(1)/%: \
 		build/$(1)/$(2)/%.o build/$(1)/tested.a
-	$$($(1)_CC) $$(LDFLAGS) $$^ $$(TEST_LIBS) -o $$@
+	$$($(1)_CC) $$(LDFLAGS) $$(filter %.o,$$^) $$(filter %.a,$$^) $$(TEST_LIBS) -o $$@
 
 -include $$(wildcard build/$(1)/*/*.d build/$(1)/*/*/*.d)
 endef
