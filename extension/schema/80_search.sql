@@ -1,10 +1,12 @@
 -- Searching crawled items.
 
+-- Each column of words costs every search a look-up, so the searchable properties share one.
 CREATE INDEX items_default_search ON forage.items_default USING forage (
-    title, body, author, (properties ->> 'filename'),
+    title, body, author,
+    (coalesce(properties ->> 'filename', '') || ' ' || coalesce(property_text, '')),
     url COLLATE "C" forage.keyword_ops, source forage.keyword_ops, filetype forage.keyword_ops,
     language forage.keyword_ops, id, size, modified, acl_id, properties,
-    managed, property_text, title forage.keyword_ops, author forage.keyword_ops
+    managed, title forage.keyword_ops, author forage.keyword_ops
 ) WITH (weights = 'title=3');
 
 -- A search looks up the rows on pages that have changed since VACUUM, so there should be few.

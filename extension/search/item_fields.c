@@ -22,9 +22,6 @@
 /* What a query would have to call the column of managed properties. */
 #define MANAGED_FIELD "(managed)"
 
-/* The index's name for its one expression. */
-#define FILENAME_COLUMN "expr"
-
 static int
 find_column(const Fields *fields, const char *name, int from)
 {
@@ -109,13 +106,36 @@ widen_paths(Tree *tree)
 	tree_add(tree, under);
 }
 
+/* The jsonb column of which the property is a key, or NULL if it has a column of its own. */
+static const char *
+holder_of(const ManagedProperty *property)
+{
+	if (!property->is_column)
+		return "managed";
+	return strcmp(property->name, "filename") == 0 ? "properties" : NULL;
+}
+
+/* A column that is no managed property has no name. */
+static const char *
+field_name(const char *column)
+{
+	static const char *const named[] = {"title",  "body",	  "author",	   "url",
+										"source", "filetype", "language",  "id",
+										"size",	  "modified", "properties"};
+
+	for (Size i = 0; i < lengthof(named); i++)
+		if (strcmp(column, named[i]) == 0)
+			return column;
+	return strcmp(column, "managed") == 0 ? MANAGED_FIELD : "";
+}
+
 /* One that does not fit keeps its name, and so becomes free text as it was typed. */
 static void
 resolve_field(Tree *field)
 {
 	const ManagedProperty *property = managed_property_find(field->text);
 
-	if (property == NULL || (property->is_column && property->type != PROPERTY_PATH &&
+	if (property == NULL || (holder_of(property) == NULL && property->type != PROPERTY_PATH &&
 							 bytes_spell(field->text, property->name)))
 		return;
 	if (!fits(field, property->type))
@@ -124,8 +144,10 @@ resolve_field(Tree *field)
 		widen_paths(field->first);
 	if (field->comparison == COMPARE_CONTAINS && property->type != PROPERTY_TEXT)
 		field->comparison = COMPARE_EQUAL;
-	field->text = bytes_of_string(
-		psprintf("%s%s", property->is_column ? "" : MANAGED_FIELD ".", property->name));
+	field->text =
+		bytes_of_string(holder_of(property) == NULL
+							? property->name
+							: psprintf("%s.%s", field_name(holder_of(property)), property->name));
 }
 
 static void
@@ -148,20 +170,6 @@ has_field(const Tree *tree)
 		if (has_field(child))
 			return true;
 	return tree->kind == TREE_FIELD;
-}
-
-/* A column that is no managed property has no name. */
-static const char *
-field_name(const char *column)
-{
-	if (strcmp(column, FILENAME_COLUMN) == 0)
-		return "filename";
-	if (strcmp(column, "managed") == 0)
-		return MANAGED_FIELD;
-	return bytes_among(bytes_of_string(column),
-					   "title body author url source filetype language id size modified properties")
-			   ? column
-			   : "";
 }
 
 BoundQuery *
@@ -206,11 +214,11 @@ sort_column(const Fields *fields, const char *name, Bytes *terms)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("cannot sort by \"%s\"", name),
 			errhint("Sort by score, or by a name in forage.managed_properties other than body."));
-	if (!property->is_column || strcmp(property->name, "filename") == 0)
+	if (holder_of(property) != NULL)
 	{
 		*terms = terms_of_key(property->name,
 							  property->type == PROPERTY_NUMBER ? SPACE_DECIMAL : SPACE_FOLDED);
-		return item_column(fields, property->is_column ? "properties" : "managed");
+		return item_column(fields, holder_of(property));
 	}
 
 	int column = item_column(fields, property->name);
