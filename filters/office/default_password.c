@@ -8,6 +8,9 @@
 #include <glib.h>
 #include <nettle/aes.h>
 #include <nettle/arcfour.h>
+#include <nettle/md5.h>
+#include <nettle/nettle-meta.h>
+#include <nettle/sha1.h>
 
 #include "binary.h"
 
@@ -25,7 +28,7 @@
 
 typedef struct Cipher
 {
-	GChecksumType hash;
+	const struct nettle_hash *hash;
 	char secret[MAX_DIGEST_BYTES]; /* of which each block's key is made */
 	size_t secret_length;
 	size_t key_length;
@@ -34,19 +37,22 @@ typedef struct Cipher
 
 /* Hashes two strings, repeated some times. Returns the digest's length. */
 static size_t
-digest(GChecksumType type, Slice first, Slice second, int times, char *out)
+digest(const struct nettle_hash *hash, Slice first, Slice second, int times, char *out)
 {
-	GChecksum *checksum = g_checksum_new(type);
-	gsize length = MAX_DIGEST_BYTES;
+	union
+	{
+		struct md5_ctx md5;
+		struct sha1_ctx sha1;
+	} state;
 
+	hash->init(&state);
 	while (times-- > 0)
 	{
-		g_checksum_update(checksum, (const guchar *) first.data, first.length);
-		g_checksum_update(checksum, (const guchar *) second.data, second.length);
+		hash->update(&state, first.length, (const uint8_t *) first.data);
+		hash->update(&state, second.length, (const uint8_t *) second.data);
 	}
-	g_checksum_get_digest(checksum, (guint8 *) out, &length);
-	g_checksum_free(checksum);
-	return length;
+	hash->digest(&state, hash->digest_size, (uint8_t *) out);
+	return hash->digest_size;
 }
 
 static void
@@ -80,7 +86,7 @@ open_cipher(Cipher *cipher, Slice header)
 	char stored[MAX_DIGEST_BYTES] = {0};
 	char computed[MAX_DIGEST_BYTES];
 
-	*cipher = (Cipher){.hash = is_old ? G_CHECKSUM_MD5 : G_CHECKSUM_SHA1,
+	*cipher = (Cipher){.hash = is_old ? &nettle_md5 : &nettle_sha1,
 					   .secret_length = SHORT_KEY_BYTES,
 					   .key_length = KEY_BYTES};
 	if (is_old)
@@ -137,13 +143,13 @@ derive_aes_key(Slice salt, struct aes128_ctx *cipher)
 	Slice last = {hash, sizeof(hash)};
 	char padded[64];
 
-	digest(G_CHECKSUM_SHA1, salt, (Slice){PASSWORD, sizeof(PASSWORD) - 1}, 1, hash);
+	digest(&nettle_sha1, salt, (Slice){PASSWORD, sizeof(PASSWORD) - 1}, 1, hash);
 	for (uint32_t i = 0; i < AES_HASH_ROUNDS; i++)
-		digest(G_CHECKSUM_SHA1, (Slice){(char *) &(uint32_t){htole32(i)}, 4}, last, 1, hash);
-	digest(G_CHECKSUM_SHA1, last, (Slice){"\0\0\0\0", 4}, 1, hash);
+		digest(&nettle_sha1, (Slice){(char *) &(uint32_t){htole32(i)}, 4}, last, 1, hash);
+	digest(&nettle_sha1, last, (Slice){"\0\0\0\0", 4}, 1, hash);
 	for (size_t i = 0; i < sizeof(padded); i++)
 		padded[i] = 0x36 ^ u8_at(last, i);
-	digest(G_CHECKSUM_SHA1, (Slice){padded, sizeof(padded)}, slice_of(""), 1, hash);
+	digest(&nettle_sha1, (Slice){padded, sizeof(padded)}, slice_of(""), 1, hash);
 	aes128_set_decrypt_key(cipher, (uint8_t *) hash);
 }
 
@@ -162,7 +168,7 @@ decrypt_package(Slice information, Bytes *stream)
 	aes128_decrypt(&cipher, AES_BLOCK_SIZE, clear, (const uint8_t *) verifier.data + 20);
 	aes128_decrypt(&cipher, 2 * AES_BLOCK_SIZE, clear + AES_BLOCK_SIZE,
 				   (const uint8_t *) verifier.data + 40);
-	digest(G_CHECKSUM_SHA1, (Slice){(char *) clear, AES_BLOCK_SIZE}, slice_of(""), 1, computed);
+	digest(&nettle_sha1, (Slice){(char *) clear, AES_BLOCK_SIZE}, slice_of(""), 1, computed);
 	if (memcmp(computed, clear + AES_BLOCK_SIZE, sizeof(computed)) != 0)
 		return slice_of("");
 
