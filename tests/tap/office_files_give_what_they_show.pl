@@ -28,8 +28,8 @@ sub check_word
 {
 	my $stored = "second \x13 REF code \x14result\x15 leftover first struck ";
 
-	gives('a fast save', word_file(4, $stored, [ 35, 6 ], [ 41, 7, 0x182 ], [ 0, 26 ]), 'first second result');
-	gives('a piece outside the file', word_file(4, $stored, [ 35, 6 ], [ 90000, 5 ]), 'first', qr/damaged/);
+	gives('a fast save', word_file(4, $stored, [ 36, 6 ], [ 42, 7, 0x182 ], [ 0, 26 ]), 'first second result');
+	gives('a piece outside the file', word_file(4, $stored, [ 36, 6 ], [ 90000, 5 ]), 'first', qr/damaged/);
 	gives('DOC with a password', word_file(0x100, $stored, [ 0, 6 ]), '', qr/encrypted/);
 	gives('Word 6 in Russian',
 		compound_file(WordDocument => pack('vv @6 v @24 V @52 V @768 a*', 0xA5DC, 101, 0x419, 768, 3, "\xEC\xE8\xF0")), 'мир');

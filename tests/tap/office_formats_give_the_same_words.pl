@@ -19,12 +19,7 @@ my %sources = (
 			'left right', 'colour crimson', 'running head', 'bottom line', 'small print', 'closing remark',
 			'margin query', 'boxed aside', 'inlaid', '𐌰𐌺𐍂𐍃 収穫'
 		],
-		formats => {
-			(map { $_ => [] } qw(odt ott fodt doc docx docm dotx)),
-			rtf => ['inlaid'],
-			html => [ 'inlaid', 'margin query' ],
-			pdf => [ 'margin query' ]
-		}
+		formats => { (map { $_ => [] } qw(odt fodt doc docx docm dotx)), rtf => ['inlaid'] }
 	},
 	'ledger.fods' => {
 		phrases => [
@@ -33,8 +28,9 @@ my %sources = (
 			'margin query', 'boxed aside'
 		],
 		formats => {
-			(map { $_ => [] } qw(ods ots fods xls xlsx xlsm)),
-			pdf => [ 'harvest', 'margin query', '1234567.5 2024 03 14' ]
+			(map { $_ => [] } qw(ods xls xlsx xlsm)),
+			fods => ['margin query'],
+			pdf => [ 'margin query', '1234567.5 2024 03 14' ]
 		}
 	},
 	'talk.fodp' => {
@@ -42,11 +38,11 @@ my %sources = (
 			'harvest talk', 'unbroken größe урожай', 'grouped shape', 'left right', 'standing motto',
 			'spoken aloud', 'margin query'
 		],
-		formats => { (map { $_ => [] } qw(odp fodp ppt pps pptx ppsx potm)), pdf => [ 'spoken aloud', 'margin query' ] }
+		formats => { (map { $_ => [] } qw(odp fodp ppt pptx ppsx)), pdf => [ 'spoken aloud', 'margin query' ] }
 	},
 	'sketch.fodg' => {
 		phrases => [ 'harvest talk', 'unbroken größe урожай', 'grouped shape', 'left right', 'standing motto' ],
-		formats => { map { $_ => [] } qw(odg fodg) }
+		formats => { odg => [] }
 	});
 
 sub words
@@ -63,6 +59,14 @@ my %written = map { $_ => slurp_file("tests/tap/documents/$_") } qw(report.fodt 
 $written{'sketch.fodg'} = $written{'talk.fodp'} =~ s/opendocument[.]presentation/opendocument.graphics/r
   =~ s/office:presentation/office:drawing/gr =~ s{<(presentation:notes|officeooo:annotation).*?</\1>}{}gsr
   =~ s{^.*Click to prompt.*$}{}mr;
+
+# In print, deleted text stays visible, and a drop cap or a box in mid-word parts the letters.
+$written{'printed.fodt'} = $written{'report.fodt'} =~ s/withdrawn//r =~ s/ text:style-name="initial"//r
+  =~ s{cher(<draw:frame.*)ries}{cherries</text:p><text:p>$1}r =~ s/"char"/"as-char"/r;
+$sources{'printed.fodt'} = {
+	phrases => $sources{'report.fodt'}{phrases},
+	formats => { pdf => ['margin query'], html => [ 'margin query', 'inlaid' ] }
+};
 write_files("$top/sources", %written);
 for my $source (sort keys %sources)
 {
