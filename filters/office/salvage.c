@@ -108,7 +108,8 @@ recognize(Document *document)
 	Slice head = part_at(document->content, 0, HEAD_BYTES);
 
 	if (ole_is_compound(head))
-		return ole_name(document_ole(document), 0) == NULL;
+		return ole_name(document_ole(document), 0) == NULL &&
+			   salvage_main_stream(document->content).length > 0;
 	if (slice_starts(head, "PK\3\4") && document_zip(document) == NULL)
 		for (size_t i = 0; i < sizeof(signs) / sizeof(signs[0]); i++)
 			if (memmem(head.data, head.length, signs[i], strlen(signs[i])) != NULL)
@@ -126,8 +127,7 @@ extract(Document *document)
 	if (ole_is_compound(rest))
 	{
 		rest = salvage_main_stream(rest);
-		if (rest.length > 0)
-			extract_instead(document, rest, format_starting(rest));
+		extract_instead(document, rest, format_starting(rest));
 		return;
 	}
 	rebuild_zip(document, &rebuilt);

@@ -62,7 +62,7 @@ $written{'sketch.fodg'} = $written{'talk.fodp'} =~ s/opendocument[.]presentation
 
 # In print, deleted text stays visible, and a drop cap or a box in mid-word parts the letters.
 $written{'printed.fodt'} = $written{'report.fodt'} =~ s/withdrawn//r =~ s/ text:style-name="initial"//r
-  =~ s{cher(<draw:frame.*)ries}{cherries</text:p><text:p>$1}r =~ s/"char"/"as-char"/r;
+  =~ s{cher(<draw:frame.*)ries}{cherries</text:p><text:p>$1}r;
 $sources{'printed.fodt'} = {
 	phrases => $sources{'report.fodt'}{phrases},
 	formats => { pdf => ['margin query'], html => [ 'margin query', 'inlaid' ] }
