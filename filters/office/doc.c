@@ -18,6 +18,7 @@
 
 /* Characters with a meaning of their own. */
 #define MARK_PICTURE 0x01
+#define MARK_NOTE 0x02
 #define MARK_CELL 0x07
 #define MARK_PARAGRAPH 0x0D
 #define MARK_FIELD 0x13
@@ -113,7 +114,7 @@ read_mark(Reader *reader, unsigned mark, size_t offset, const CharacterFormat *f
 		ARRAY_ADD(&reader->pictures, format->location);
 	if (mark == MARK_PICTURE && format->location != UNSET && story->in_code != 0)
 		add_form_choice(reader, format->location);
-	else if (mark == MARK_PICTURE || mark == '\t')
+	else if (mark == MARK_PICTURE || mark == MARK_NOTE || mark == '\t')
 		story_add(story, slice_of(" "));
 	else if (mark == MARK_HYPHEN)
 		story_add(story, slice_of("-"));

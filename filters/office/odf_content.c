@@ -19,6 +19,7 @@
 
 #define NONE (-1)
 #define MAX_ID_BYTES 256
+#define MAX_SHOWN_BYTES 256
 
 /* A cell or row can stand for a million equal ones. More copies than this would find nothing new.
  */
@@ -36,6 +37,7 @@ typedef enum Role
 	DELETION,
 	CHANGE_START,
 	CHANGE_END,
+	NOTE, /* an aside whose mark parts words */
 	ASIDE,
 	HEADER,
 	STYLE,
@@ -83,9 +85,9 @@ static Vocabulary roles = {(const Word[]){{"p", PARAGRAPH},
 										  {"page-count", IGNORED},
 										  {"sheet-name", IGNORED},
 										  {"content-validations", IGNORED},
-										  {"note", ASIDE},
-										  {"footnote", ASIDE},
-										  {"endnote", ASIDE},
+										  {"note", NOTE},
+										  {"footnote", NOTE},
+										  {"endnote", NOTE},
 										  {"annotation", ASIDE},
 										  {"header", HEADER},
 										  {"header-left", HEADER},
@@ -225,7 +227,7 @@ text_since(const Reader *reader, size_t start)
 static void
 end_cell(Reader *reader, const Open *cell)
 {
-	Slice shown = text_since(reader, cell->start);
+	Slice shown = part_at(text_since(reader, cell->start), 0, MAX_SHOWN_BYTES);
 
 	if (shown.length > 0 && reader->date.length > 0)
 		workbook_note_date(&reader->workbook, shown, bytes_slice(&reader->date));
@@ -242,7 +244,7 @@ repeat(Reader *reader, const Open *open)
 {
 	Bytes copy = {0};
 
-	if (open->copies <= 1)
+	if (open->copies <= 1 || text_is_full(reader->story.document))
 		return;
 	bytes_add(&copy, text_since(reader, open->start));
 	for (int i = 1; i < open->copies; i++)
@@ -334,7 +336,9 @@ start_role(Reader *reader, const XmlElement *element, Open *open)
 											   : open->role == SPACE ? " "
 																	 : "\n"));
 			break;
+		case NOTE:
 		case ASIDE:
+			story_add(&reader->story, slice_of(open->role == NOTE ? " " : ""));
 			open->takes_text = false;
 			story_begin_aside(&reader->story);
 			break;
@@ -436,7 +440,7 @@ end(void *state, const XmlElement *element)
 
 		if (open->role == PARAGRAPH)
 			story_end_paragraph(&reader->story);
-		else if (open->role == ASIDE)
+		else if (open->role == ASIDE || open->role == NOTE)
 			story_end_aside(&reader->story);
 		else if (open->role == CELL && reader->is_spreadsheet)
 			end_cell(reader, open);
@@ -528,5 +532,5 @@ odf_read_content(Document *document, bool is_spreadsheet)
 	bytes_free(&reader.date);
 	bytes_free(&reader.entries);
 	bytes_free(&reader.binary);
-	xml_properties_free(&reader.properties);
+	xml_properties_end(&reader.properties);
 }

@@ -52,6 +52,8 @@ static Vocabulary roles = {(const Word[]){{"t", TEXT},
 										  {"tab", SPACE},
 										  {"ptab", SPACE},
 										  {"sym", SPACE},
+										  {"footnoteReference", SPACE},
+										  {"endnoteReference", SPACE},
 										  {"inline", SPACE},
 										  {"e", SPACE},
 										  {"num", SPACE},
@@ -64,6 +66,7 @@ static Vocabulary roles = {(const Word[]){{"t", TEXT},
 										  {"rt", IGNORED},
 										  {"rPh", IGNORED},
 										  {"rPr", IGNORED},
+										  {"sdtPr", IGNORED},
 										  {"tabs", IGNORED},
 										  {"pPrChange", IGNORED},
 										  {"docParts", IGNORED},
@@ -316,7 +319,7 @@ read_xml(Document *document, const char *name, const Part *part, bool is_master)
 	story_end(&reader.story);
 	bytes_free(&reader.entries);
 	bytes_free(&reader.authors);
-	xml_properties_free(&reader.properties);
+	xml_properties_end(&reader.properties);
 }
 
 void

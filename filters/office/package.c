@@ -144,7 +144,7 @@ put_properties(const Part *root)
 		if (ONE_OF(slice_of(relationship->kind), "core-properties", "extended-properties",
 				   "custom-properties", "extendedProperties", "customProperties"))
 			zip_parse_xml(root->package->zip, relationship->target, &xml_properties, &properties);
-		xml_properties_free(&properties);
+		xml_properties_end(&properties);
 	}
 }
 

@@ -230,6 +230,8 @@ end_property(void *state, const XmlElement *element)
 	XmlProperties *properties = state;
 	Slice value = slice_trim(bytes_slice(&properties->value));
 
+	if (properties->is_open_document && g_strcmp0(properties->standard, "last_author") == 0)
+		bytes_add(&properties->editor, value);
 	if (properties->standard != NULL)
 		put_standard_property(properties->document, properties->standard, value);
 	else
@@ -251,8 +253,10 @@ add_to_property(void *state, Slice text)
 const XmlHandler xml_properties = {start_property, end_property, add_to_property};
 
 void
-xml_properties_free(XmlProperties *properties)
+xml_properties_end(XmlProperties *properties)
 {
+	property_put(properties->document, "author", bytes_slice(&properties->editor));
+	bytes_free(&properties->editor);
 	bytes_free(&properties->custom);
 	bytes_free(&properties->value);
 }

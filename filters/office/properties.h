@@ -34,10 +34,11 @@ typedef struct XmlProperties
 	Bytes custom;		  /* or the user's */
 	PropertyType type;	  /* of a custom one */
 	Bytes value;		  /* so far */
+	Bytes editor;		  /* OpenDocument's last author, who is the author if it names no first */
 } XmlProperties;
 
 /* Reads the properties of Office Open XML, OpenDocument and Word 2003 XML. */
 extern const XmlHandler xml_properties;
-extern void xml_properties_free(XmlProperties *properties);
+extern void xml_properties_end(XmlProperties *properties);
 
 #endif

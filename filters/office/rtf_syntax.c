@@ -15,7 +15,7 @@ static Vocabulary words = {(const Word[]){
 	{"mfPr", SKIPPED}, {"mdPr", SKIPPED}, {"mradPr", SKIPPED}, {"mnaryPr", SKIPPED},
 	{"mmPr", SKIPPED}, {"maccPr", SKIPPED}, {"mbarPr", SKIPPED}, {"moMathParaPr", SKIPPED},
 	{"me", CHARACTER, " "}, {"mnum", CHARACTER, " "}, {"mden", CHARACTER, " "},
-	{"msub", CHARACTER, " "}, {"msup", CHARACTER, " "},
+	{"msub", CHARACTER, " "}, {"msup", CHARACTER, " "}, {"chftn", CHARACTER, " "},
 	{"colortbl", SKIPPED}, {"stylesheet", SKIPPED}, {"revtbl", SKIPPED}, {"pict", SKIPPED},
 	{"nonshppict", SKIPPED}, {"shprslt", SKIPPED}, {"mmathPict", SKIPPED}, {"xe", SKIPPED},
 	{"tc", SKIPPED}, {"listtext", SKIPPED}, {"pntext", SKIPPED}, {"pn", SKIPPED},
