@@ -74,6 +74,29 @@ rename "$top/away", "$top/filter";
 crawl($node, 'files');
 is(items($node, $url)->{good1}, 'newer', 'and the document is read once it is back');
 
+# Our own programs: as each goes to read its first request, a preloaded library tries the same.
+write_files($top, 'probe.c' => <<"END");
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+ssize_t read(int file, void *buffer, size_t size)
+{
+	if (file != 0)
+		return readv(file, &(struct iovec){buffer, size}, 1);
+	dprintf(1, "%d %d %d %d", socket(AF_INET, SOCK_STREAM, 0) >= 0, socket(AF_UNIX, SOCK_STREAM, 0) >= 0,
+		open("$data/PG_VERSION", O_RDONLY) >= 0, open("$top/written", O_WRONLY | O_CREAT, 0600) >= 0);
+	_exit(0);
+}
+END
+system('cc', '-shared', '-fPIC', '-include', 'sys/uio.h', '-o', "$top/probe.so", "$top/probe.c") == 0 or die "cc failed\n";
+my $programs = $node->safe_psql('postgres', "SELECT setting FROM pg_config WHERE name = 'PKGLIBDIR'");
+for my $program ((map { "$programs/forage-$_" } qw(filter pdf ocr)), '/bin/cat')
+{
+	IPC::Run::run([ 'env', "LD_PRELOAD=$top/probe.so", $program ], '<', \'', '>', \my $outcomes);
+	is($outcomes, $program =~ /forage-/ ? '0 0 0 0' : '1 1 1 1', "sockets, the data directory and writing: $program");
+}
+
 # The manual's example is both a protocol handler and a filter.
 my ($example) = PostgreSQL::Test::Utils::slurp_file('docs/pipe-protocol.md') =~ /^```perl\n(.*?)^```/ms;
 write_files($top, example => $example, 'files/figure.ps' => "%!PS\n(Hello) show (world) show\n");

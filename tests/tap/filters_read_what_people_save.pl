@@ -14,6 +14,7 @@ my %texts = (
 	cp1252 => "Le cœur a ses raisons, que la raison ne connaît point.\nÀ côté, l’été coûte déjà 5 €.",
 	cp1251 => "Мороз и солнце, день чудесный!\nЕщё ты дремлешь, друг прелестный.",
 	'koi8-r' => "Мороз и солнце, день чудесный!\nПора, красавица, проснись.",
+	cp949 => "대한민국의 수도는 서울이며, 인구가 가장 많은 도시입니다.\n내일 회의는 오전에 시작합니다.",
 	shiftjis => "会議は明日です。\nよろしく。",
 	'iso-2022-jp' => "会議は明日です。\nよろしく。");
 my (%files, %expected);
@@ -49,6 +50,19 @@ expect('xhtml', encode('iso-8859-7', '<?xml version="1.0" encoding="ISO-8859-7"?
 expect('disguised.txt', '<!DOCTYPE html><p>by <b>content</b>', 'by content');
 expect('markup.md', '<b>as</b> written', '<b>as</b> written');
 expect('deep.html', '<div>' x 5000 . 'deep' . '</div>' x 5000 . '</body></html>after', "deep\nafter");
+expect('stray.txt', encode_utf8($texts{cp1251}) . "\xd0", "$texts{cp1251}\x{FFFD}");
+expect('references.html', '<p>&ccaron;&#x10D;&#150; &copy2020 &nosuch; AT&T a<b title="x>y">b</b> 1 < 2<script>never closed',
+	'čč– ©2020 &nosuch; AT&T ab 1 < 2');
+expect('changes.html', encode_utf8('<p>a <del>b<del>c</del>d</del>e <ruby>漢<rt>かん</rt>字</ruby> <del>unclosed'), 'a e 漢字 unclosed');
+expect('export.xls', '<table><tr><td>one<td>two</table>', "one\ntwo");
+expect('data.xml', '<!DOCTYPE a [<!ENTITY firm "Firm">]><a id="value"><b>&firm; &eacute;</b><c><![CDATA[<p>x <i>y</i></p>]]></c></a>',
+	"Firm é\nx y\nvalue");
+expect('drawing.svg', '<svg><style>a {}</style><path d="M 1 2"/><text>label</text></svg>', 'label');
+expect('sheet.xml', '<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"><Worksheet Name="Sheet">'
+	  . '<Row><Cell><Data>un<B>broken</B></Data></Cell><Cell><Data>2</Data></Cell></Row><X>0</X></Worksheet></Workbook>', "Sheet\nunbroken 2");
+expect('commas.csv', qq{17,42,"a, ""b"""\n}, qq{17\t42\ta, "b"});
+expect('semicolons.csv', "1,5;2,5\n", "1,5\t2,5");
+expect('escapes', '{"a": "\u00e9t\u00e9\nline \ud83d\ude00 \\\\n"}', qq{{"a": "été\nline \x{1F600} \\n"}});
 expect('page.html', <<'END', "Head\nunbroken, spaced words & more <é>\none\ntwo\na picture\nend");
 <html lang="en-GB"><head><title> The
   title </title><meta name="Author" content="The author"><meta name="keywords" content="k">
@@ -64,6 +78,9 @@ my $items = items($node, "file://$top/files/");
 is($items->{$_}, $expected{$_}, $_) for sort keys %expected;
 is(items($node, "file://$top/files/", "concat_ws(',', title, author, language, filetype, properties->>'keywords')")
 	  ->{'page.html'}, 'The title,The author,en,html,k', 'properties of a page');
+
+is_deeply([ @{ items($node, "file://$top/files/", 'language') }{qw(cp1252.txt cp1251.txt cp949.txt shiftjis.txt)} ],
+	[qw(fr ru ko ja)], 'the language is detected');
 
 my $port = PostgreSQL::Test::Cluster::get_free_port();
 write_files("$top/site",
