@@ -14,15 +14,23 @@
 #define TAR_BLOCK 512
 #define TAR_CHECKSUM 148
 
+typedef enum Packing
+{
+	PACKED_ARCHIVE,
+	PACKED_TAR_OR_FILE, /* and compressed */
+	PACKED_FILE			/* likewise */
+} Packing;
+
 static struct archive *
-new_reader(bool is_compressed)
+new_reader(Packing packing)
 {
 	struct archive *archive = archive_read_new();
 
 	if (archive == NULL)
 		pipe_out_of_memory();
-	archive_read_support_format_tar(archive);
-	if (is_compressed)
+	if (packing != PACKED_FILE)
+		archive_read_support_format_tar(archive);
+	if (packing != PACKED_ARCHIVE)
 	{
 		archive_read_support_filter_gzip(archive);
 		archive_read_support_filter_bzip2(archive);
@@ -118,10 +126,11 @@ read_member(Document *document, struct archive *archive, struct archive_entry *e
 	extract_as(&member, NULL);
 }
 
-static void
-read_members(Document *document, bool is_compressed)
+/* False if it is sound but has nothing in it. */
+static bool
+read_members(Document *document, Packing packing)
 {
-	struct archive *archive = new_reader(is_compressed);
+	struct archive *archive = new_reader(packing);
 	struct archive_entry *entry;
 	Bytes name = {0};
 	Bytes content = {0};
@@ -135,21 +144,27 @@ read_members(Document *document, bool is_compressed)
 			read_member(document, archive, entry, &name, &content);
 	if (status < ARCHIVE_WARN)
 		report_failure(document, archive);
+
+	bool is_empty = status == ARCHIVE_EOF && archive_file_count(archive) == 0;
+
 	archive_read_free(archive);
 	bytes_free(&name);
 	bytes_free(&content);
+	return !is_empty;
 }
 
 static void
 extract_archive(Document *document)
 {
-	read_members(document, false);
+	read_members(document, PACKED_ARCHIVE);
 }
 
 static void
 extract_compressed(Document *document)
 {
-	read_members(document, true);
+	/* A file that begins with zeros passes for an empty TAR file. */
+	if (!read_members(document, PACKED_TAR_OR_FILE))
+		read_members(document, PACKED_FILE);
 }
 
 /* Members can be read without the directory at the end, but an office file is then not known. */
@@ -158,7 +173,7 @@ extract_zip(Document *document)
 {
 	if (document_zip(document) == NULL)
 		report_damaged(document, "the end of the ZIP file is missing");
-	read_members(document, false);
+	read_members(document, PACKED_ARCHIVE);
 }
 
 static bool

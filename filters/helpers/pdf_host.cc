@@ -28,7 +28,6 @@ extern "C"
 #define MAX_STREAM_BYTES ((size_t) 256 << 20)
 #define MAX_TEXT_BYTES ((size_t) 41000000)
 #define MAX_TREE_DEPTH 64
-#define FLUSH_BYTES 32768
 #define PASSWORD_FLAG (1 << 13)
 
 /* A scanner may stamp a page with a line of real text. */
@@ -273,8 +272,7 @@ read_pages(Reader &reader)
 			else
 				put("scan", "");
 		}
-		if (number == 1 || host_output.length > FLUSH_BYTES)
-			helper_flush();
+		helper_flush();
 	}
 }
 
