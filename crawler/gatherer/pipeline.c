@@ -192,12 +192,12 @@ fetched(Job *job, Slice reply)
 
 	size_t begun = job_begin_request(job, "filter");
 
+	field_put(&job->request, "timeout",
+			  field_get(bytes_slice(&pipeline->settings), "filter_timeout"));
 	fields_copy(&job->request, reply, NAMES("name", "type", "charset", "base", "content"));
 	task->reading.is_head = task->reading.is_head && field_has(reply, "head");
 	if (task->reading.is_head)
 		field_put_flag(&job->request, "head");
-	field_put(&job->request, "timeout",
-			  field_get(bytes_slice(&pipeline->settings), "filter_timeout"));
 	field_end(&job->request, begun);
 	job->patience = pipeline->filter_timeout;
 	job->failed = filter_failed;
