@@ -2,8 +2,9 @@
  * lane.c
  *		Decides when a lane claims entries and submits results.
  *
- * Batches are small enough that the children, working from their pipes, stay busy while one is
- * being stored. What to crawl, and what a result means, is all decided in SQL.
+ * Each batch becomes a segment of the index, with a dictionary of its own to write and to merge,
+ * so a crawl's are as large as they can be without keeping urgent work waiting. What to crawl, and
+ *what a result means, is all decided in SQL.
  */
 #include "gatherer/lane.h"
 
@@ -11,8 +12,9 @@
 
 #include "gatherer/database.h"
 
-#define BATCH_BYTES ((size_t) 1024 * 1024)
 #define BATCH_DELAY_MS 50
+#define BULK_DELAY_MS 250
+#define BULK_LOAD 256
 #define CLAIM_INTERVAL_MS 200
 
 /* How long a lane leaves its source alone when someone has it locked. */
@@ -134,9 +136,12 @@ has_batch(Lane *lane)
 
 	if (pipeline->results.length == 0)
 		lane->emptied_at = children_time();
+	/* With little in hand, it may be these results that lead to more. */
+	int64_t delay = pipeline->load >= BULK_LOAD ? BULK_DELAY_MS : BATCH_DELAY_MS;
+
 	return pipeline->results.length > 0 &&
-		   (pipeline->results.length >= BATCH_BYTES || pipeline->load == 0 ||
-			children_time() - lane->emptied_at >= BATCH_DELAY_MS);
+		   (pipeline->results.length >= PIPELINE_MAX_RESULTS || pipeline->load == 0 ||
+			children_time() - lane->emptied_at >= delay);
 }
 
 bool

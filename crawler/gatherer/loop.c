@@ -2,12 +2,14 @@
  * loop.c
  *		The gatherer's loop.
  *
- * Each turn serves every watcher and urgent lane, but only one crawl. So a change waits for one
- * batch at most at each step of its way, however many crawls are running.
+ * Each turn serves every watcher and urgent lane, but only one crawl, and crawls stand aside for a
+ * while when there is urgent work. So a change waits for one batch, however many crawls are
+ *running.
  */
 #include "gatherer/loop.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "gatherer/backoff.h"
@@ -19,6 +21,9 @@
 #define BUSY_ASSIGN_MS 250
 #define IDLE_ASSIGN_MS 1000
 
+/* How long crawls stand aside for urgent work at a time. */
+#define STAND_ASIDE_MS 250
+
 /* How long filter processes outlive the last lane that used them. */
 #define FILTERS_LINGER_MS 60000
 
@@ -27,6 +32,7 @@ static int64_t lease;
 static Lane *lanes;
 static Filters *filters;
 static int64_t fetched_at; /* when it last had a lane that fetches */
+static int64_t crawled_at; /* when it last served a crawl, or could have */
 static int64_t assign_at;
 static Backoff backoff;
 
@@ -66,9 +72,11 @@ close_filters(void)
 	for (Lane *lane = lanes; lane != NULL; lane = lane->next)
 		lane->is_over |= lane->kind != LANE_WATCH;
 	close_finished_lanes();
-	if (filters != NULL)
-		filters_destroy(filters);
+	if (filters == NULL)
+		return;
+	filters_destroy(filters);
 	filters = NULL;
+	malloc_trim(0);
 }
 
 /* Whatever changes their settings also restarts every lane, so it is enough to look then. */
@@ -213,20 +221,28 @@ static bool
 serve_lanes(void)
 {
 	bool served = false;
+	bool has_urgent_work = false;
 
 	for (Lane *lane = lanes; lane != NULL; lane = lane->next)
-		if (lane->kind != LANE_CRAWL && lane_serve(lane))
-		{
-			served = true;
-			if (lane->kind == LANE_WATCH)
-				assign_at = 0;
-		}
-	for (Lane **link = &lanes; *link != NULL && !served; link = &(*link)->next)
+	{
+		bool was_served = lane->kind != LANE_CRAWL && lane_serve(lane);
+
+		if (was_served && lane->kind == LANE_WATCH)
+			assign_at = 0;
+		served |= was_served;
+		has_urgent_work |= was_served || (lane->kind == LANE_URGENT && lane->pipeline.load > 0);
+	}
+	if (has_urgent_work && real_time() - crawled_at < STAND_ASIDE_MS)
+		return served;
+	for (Lane **link = &lanes; *link != NULL; link = &(*link)->next)
 		if ((*link)->kind == LANE_CRAWL && !is_resting(*link) && lane_serve(*link))
 		{
 			move_to_back(link);
+			crawled_at = real_time();
 			return true;
 		}
+	if (!has_urgent_work)
+		crawled_at = real_time();
 	return served;
 }
 

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Handlers are kept waiting while this much is with the filters, or has yet to be stored. */
+/* Handlers are kept waiting while this much is with the filters. */
 #define MAX_BACKLOG ((size_t) 6 * 1024 * 1024)
 
 /* So many URLs in a row go to one process, since they are likely to share a folder. */
@@ -299,7 +299,7 @@ pipeline_close(Pipeline *pipeline)
 bool
 pipeline_has_room(const Pipeline *pipeline)
 {
-	return pipeline->backlog < MAX_BACKLOG && pipeline->results.length < MAX_BACKLOG;
+	return pipeline->backlog < MAX_BACKLOG && pipeline->results.length < PIPELINE_MAX_RESULTS;
 }
 
 bool

@@ -9,6 +9,9 @@
 
 #include "gatherer/filters.h"
 
+/* It takes no more from its handlers while this many bytes of results wait. */
+#define PIPELINE_MAX_RESULTS ((size_t) 8 * 1024 * 1024)
+
 typedef struct Pipeline
 {
 	Haste haste;   /* the owner's to set */

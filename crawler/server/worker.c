@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include "access/genam.h"
@@ -360,6 +361,10 @@ forage_gatherer_main(Datum argument)
 	/* The server's own files may take all of the usual limit, and each child takes two more. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+	/* Each batch needs about the memory that the last one freed, and fresh pages are dear. */
+	mallopt(M_MMAP_THRESHOLD, 32 * 1024 * 1024);
+	mallopt(M_TRIM_THRESHOLD, 256 * 1024 * 1024);
 
 	while (take_number(&tag))
 	{

@@ -26,6 +26,7 @@
 #include "engine/merge.h"
 
 #define MIN_FAN_IN 4
+#define BULK_FAN_IN 8
 
 /* With so many segments that nobody is merging, a writer merges the smallest itself. */
 #define WRITER_MERGES_AT 16
@@ -260,6 +261,27 @@ compact_if_due(Relation index)
 		return false;
 	claim(index, &choice);
 	return merge_first(index, &choice, choice.count == due ? due : count_balanced(&choice));
+}
+
+/* Segments of about one size are merged, and left alone until there are as many of that size. */
+bool
+compact_in_bulk(Relation index)
+{
+	Choice choice;
+	Meta meta;
+	uint64 total = 0;
+	int count = 0;
+
+	meta_copy(index, &meta);
+	choose_all(&meta, &choice);
+	for (int i = 0; i < choice.count; total += live_bytes(&choice.refs[i++]))
+	{
+		if (i + 1 >= BULK_FAN_IN && live_bytes(&choice.refs[i]) <= total / 3)
+			count = i + 1;
+	}
+	choice.count = count;
+	claim(index, &choice);
+	return merge_first(index, &choice, choice.count == count ? count : 0);
 }
 
 void

@@ -12,6 +12,9 @@
 /* Runs one merge, if one is due and its segments are not taken. Returns whether it did. */
 extern bool compact_if_due(Relation index);
 
+/* Likewise while rows pour in, when the master would be due again as soon as it was merged. */
+extern bool compact_in_bulk(Relation index);
+
 /* Merges every segment, and the pending rows, into the master. Waits for other merges. */
 extern void compact_all(Relation index);
 

@@ -22,6 +22,7 @@
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
 
 #include "access/blob.h"
 #include "access/compact.h"
@@ -33,6 +34,10 @@
 /* A steady writer would otherwise start a process for every few shadows. */
 #define NAP_MS 50
 #define IDLE_NAPS 20
+
+/* A bulk load is taken to go on for this long after it has added a shadow of this size. */
+#define BULK_MS 2000
+#define BULK_BYTES ((uint64) 256 * 1024)
 
 #define PAGES_BETWEEN_LOOKS 32
 
@@ -127,9 +132,39 @@ give_way(Relation index)
 		proc_exit(0);
 }
 
+/* The latest shadow of a bulk load, and when this merger first saw it. */
+static uint64 bulk_id;
+static TimestampTz bulk_seen_at;
+
+static bool
+is_in_bulk_load(void)
+{
+	return bulk_id != 0 &&
+		   !TimestampDifferenceExceeds(bulk_seen_at, GetCurrentTimestamp(), BULK_MS);
+}
+
+static void
+look_for_bulk_load(Relation index)
+{
+	Meta meta;
+
+	meta_copy(index, &meta);
+	for (int i = 0; i < meta.nsegments; i++)
+	{
+		const SegmentRef *ref = &meta.segments[i];
+
+		if (ref->origin == ref->blob.id && ref->blob.size >= BULK_BYTES && ref->blob.id > bulk_id &&
+			i != meta_master(&meta))
+		{
+			bulk_id = ref->blob.id;
+			bulk_seen_at = GetCurrentTimestamp();
+		}
+	}
+}
+
 /* Runs one merge, in a transaction of its own, if one is due. */
 static bool
-merge_once(Oid index_id)
+merge_once(Oid index_id, bool may_defer)
 {
 	bool merged = false;
 
@@ -153,7 +188,9 @@ merge_once(Oid index_id)
 	{
 		pgstat_report_activity(STATE_RUNNING,
 							   psprintf("merging %s", RelationGetRelationName(index)));
-		merged = compact_if_due(index);
+		if (may_defer)
+			look_for_bulk_load(index);
+		merged = may_defer && is_in_bulk_load() ? compact_in_bulk(index) : compact_if_due(index);
 	}
 	if (index != NULL)
 		relation_close(index, NoLock);
@@ -193,7 +230,7 @@ list_indexes(void)
 
 /* Gives each index a merge, if one is due. Returns whether any was. */
 static bool
-merge_round(Oid index_id)
+merge_round(Oid index_id, bool may_defer)
 {
 	List *indexes = index_id == ALL_INDEXES ? list_indexes() : list_make1_oid(index_id);
 	bool merged = false;
@@ -202,7 +239,7 @@ merge_round(Oid index_id)
 	foreach (cell, indexes)
 	{
 		CHECK_FOR_INTERRUPTS();
-		merged |= merge_once(lfirst_oid(cell));
+		merged |= merge_once(lfirst_oid(cell), may_defer);
 	}
 	list_free(indexes);
 	return merged;
@@ -243,7 +280,9 @@ forage_merger_main(Datum argument)
 	blob_page_hook = give_way;
 	for (int idle = 0; idle < IDLE_NAPS; idle++)
 	{
-		while (merge_round(index_id))
+		while (merge_round(index_id, index_id != ALL_INDEXES))
+			idle = 0;
+		if (is_in_bulk_load())
 			idle = 0;
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, NAP_MS,
 						 PG_WAIT_EXTENSION);
@@ -253,6 +292,6 @@ forage_merger_main(Datum argument)
 
 	/* A writer that saw the lock during the last nap has started no other merger. */
 	LockRelease(&tag, ExclusiveLock, true);
-	while (merge_round(index_id))
+	while (merge_round(index_id, false))
 		CHECK_FOR_INTERRUPTS();
 }
