@@ -133,15 +133,18 @@ find_near(Lookup *lookup, Bytes prefix, const Pattern *pattern)
  * to its plain form, and a plain form with both stems to the first.
  */
 static bool
-is_covered(const Pattern *pattern, int stem, Bytes key, uint32 family_length)
+is_covered(const Lookup *lookup, const Pattern *pattern, int stem, Bytes key)
 {
-	bool is_own = key.length == family_length;
-	Bytes word = is_own ? pattern->stems[stem] : bytes_slice(key, family_length + 1, key.length);
+	if (pattern->nstems == 1)
+		return false;
+
+	char buffer[MAX_STEM_KEY];
+	Bytes term = stem_term(lookup->segment->source, key, buffer);
+	Bytes word = bytes_slice(term, 1, term.length);
 	char plain[MAX_WORD_BYTES];
 	Stems stems;
 
-	if (pattern->nstems == 1 || word.length == 0 || word.length > MAX_WORD_BYTES ||
-		(stem == 0 && (is_own || key.data[family_length] != SPACE_SPELLING)))
+	if (word.length == 0 || (stem == 0 && term.data[0] != SPACE_SPELLING))
 		return false;
 	language_stems(pattern->language, breaker_plain_form(word, plain), &stems);
 	return stems_include(&stems, pattern->stems[1 - stem]);
@@ -153,6 +156,7 @@ find_stem(Lookup *lookup, DictionaryCursor *map, int column, const Pattern *patt
 {
 	char buffer[MAX_STEM_KEY];
 	Bytes family = stem_key(column, pattern->stems[stem], buffer);
+	bool is_own_stem = stem == 0 && bytes_equal(pattern->text, pattern->stems[0]);
 	ListRef list;
 
 	cursor_seek(map, family);
@@ -166,12 +170,12 @@ find_stem(Lookup *lookup, DictionaryCursor *map, int column, const Pattern *patt
 		}
 		cursor_next(map);
 	}
-	if (!is_covered(pattern, stem, family, family.length) &&
-		stem_word_list(&lookup->terms, pattern->language, family, &list))
+	if (!is_covered(lookup, pattern, stem, family) &&
+		stem_word_list(&lookup->terms, is_own_stem ? NULL : pattern->language, family, &list))
 		list_set_add(&lookup->found, list);
 	for (; cursor_is_within(map, family) && map->key.length > family.length; cursor_next(map))
 	{
-		if (!is_covered(pattern, stem, map->key, family.length) &&
+		if (!is_covered(lookup, pattern, stem, map->key) &&
 			stem_word_list(&lookup->terms, pattern->language, map->key, &list))
 			list_set_add(&lookup->found, list);
 	}

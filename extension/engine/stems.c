@@ -18,6 +18,7 @@
 #define PATCH_RATIO 12
 #define MIN_PATCHED_POSTINGS 1024
 
+#define WORD_HEADER 2 /* its space, and how many of the stem's last bytes it lacks */
 #define PATCH_MARK '\1'
 #define PATCH_HEADER (1 + sizeof(uint32))
 
@@ -84,28 +85,38 @@ find_term(DictionaryCursor *terms, int column, Bytes term)
 	return cursor_find(terms, (Bytes){key, term.length + 1});
 }
 
-/* The term that a key of a map names, in a buffer of MAX_STEM_KEY bytes if need be. */
-static Bytes
-term_of_key(Bytes key, uint32 stem_length, char *buffer)
+Bytes
+stem_term(const Source *source, Bytes key, char *buffer)
 {
-	if (stem_length < key.length)
-		return (Bytes){key.data + stem_length, key.length - stem_length};
-	buffer[0] = SPACE_WORD;
-	memcpy(buffer + 1, key.data + 1, stem_length - 2);
-	return (Bytes){buffer, stem_length - 1};
+	uint32 at = stem_of_key(source, key).length;
+	bool is_own = at == key.length;
+	uint32 kept = at - 2;
+	Bytes rest = bytes_slice(key, Min(at + WORD_HEADER, key.length), key.length);
+
+	if (!is_own && (key.length < at + WORD_HEADER || (uint8) key.data[at + 1] > kept))
+		report_damage(source->name, "A stem's word is malformed.");
+	kept -= is_own ? 0 : (uint8) key.data[at + 1];
+	if (kept + rest.length > MAX_WORD_BYTES)
+		report_damage(source->name, "A word has an impossible length.");
+	buffer[0] = (char) (is_own ? SPACE_WORD : key.data[at]);
+	memcpy(buffer + 1, key.data + 1, kept);
+	memcpy(buffer + 1 + kept, rest.data, rest.length);
+	return (Bytes){buffer, 1 + kept + rest.length};
 }
 
 bool
 stem_word_list(DictionaryCursor *terms, Language *language, Bytes key, ListRef *list)
 {
-	uint32 length = stem_of_key(terms->dictionary->source, key).length;
+	const Source *source = terms->dictionary->source;
+	uint32 length = stem_of_key(source, key).length;
 	Bytes stem = {key.data + 1, length - 2};
 	char buffer[MAX_STEM_KEY];
 
-	if (!find_term(terms, key_column(key), term_of_key(key, length, buffer)))
+	if (!find_term(terms, key_column(key), stem_term(source, key, buffer)))
 		return false;
 	*list = terms->list;
-	return length < key.length || bytes_equal(language_stem(language, stem, buffer), stem);
+	return length < key.length || language == NULL ||
+		   bytes_equal(language_stem(language, stem, buffer), stem);
 }
 
 StemList
@@ -128,25 +139,33 @@ stem_united_list(DictionaryCursor *terms, const DictionaryCursor *map)
 }
 
 static void
-add_entry(Entries *entries, Bytes head, Bytes tail)
+add_entry(Entries *entries, Bytes key)
 {
-	char *key = palloc(head.length + tail.length);
-
-	memcpy(key, head.data, head.length);
-	memcpy(key + head.length, tail.data, tail.length);
 	array_reserve(entries->items, entries->capacity, entries->count + 1);
+	entries->items[entries->count++] = (Entry){key_prefix(key), bytes_copy(key)};
+}
 
-	Entry *entry = &entries->items[entries->count++];
+/* Enters the word that is a key of the terms under a stem. */
+static void
+add_word(Entries *entries, Bytes stem, Bytes key)
+{
+	char buffer[MAX_STEM_KEY];
+	Bytes word = bytes_slice(key, 2, key.length);
+	char *out = buffer + stem_key(key_column(key), stem, buffer).length;
+	uint32 shared = 0;
 
-	entry->key = (Bytes){key, head.length + tail.length};
-	entry->prefix = key_prefix(entry->key);
+	while (shared < Min(stem.length, word.length) && stem.data[shared] == word.data[shared])
+		shared++;
+	*out++ = key_space(key);
+	*out++ = (char) (stem.length - shared);
+	memcpy(out, word.data + shared, word.length - shared);
+	add_entry(entries, (Bytes){buffer, out - buffer + word.length - shared});
 }
 
 static void
 stem_word(Entries *entries, Language *language, Bytes key)
 {
-	char buffers[2][MAX_STEM_KEY];
-	Bytes term = bytes_slice(key, 1, key.length);
+	char buffers[2][MAX_WORD_BYTES];
 	Bytes word = bytes_slice(key, 2, key.length);
 	Stems stems;
 
@@ -154,7 +173,7 @@ stem_word(Entries *entries, Language *language, Bytes key)
 	{
 		language_stems(language, word, &stems);
 		for (int i = bytes_equal(stems.items[0], word); i < stems.count; i++)
-			add_entry(entries, stem_key(key_column(key), stems.items[i], buffers[0]), term);
+			add_word(entries, stems.items[i], key);
 		return;
 	}
 
@@ -163,7 +182,7 @@ stem_word(Entries *entries, Language *language, Bytes key)
 
 	language_stems(language, breaker_plain_form(word, buffers[1]), &stems);
 	if (!stems_include(&stems, stem))
-		add_entry(entries, stem_key(key_column(key), stem, buffers[1]), term);
+		add_word(entries, stem, key);
 }
 
 static void
@@ -273,8 +292,9 @@ write_united_list(MapWriter *writer)
 	else
 	{
 		char buffer[MAX_STEM_KEY];
-		Bytes term = term_of_key(major < family->words.count ? family->words.items[major].key : key,
-								 key.length, buffer);
+		Bytes term =
+			stem_term(writer->segment->source,
+					  major < family->words.count ? family->words.items[major].key : key, buffer);
 
 		set->lists[major] = set->lists[--set->count];
 		set->npostings -= base.count;
@@ -324,7 +344,7 @@ add_to_family(MapWriter *writer, Bytes key, Bytes stem)
 	/* The word is gone if all its rows are. */
 	if (stem_word_list(&writer->terms, writer->language, key, &list))
 	{
-		add_entry(&family->words, key, (Bytes){"", 0});
+		add_entry(&family->words, key);
 		list_set_add(&family->lists, list);
 	}
 }

@@ -3,7 +3,8 @@
  *		Stem maps: which of a segment's words have a given stem.
  *
  * A map is a dictionary with a key for each stem of each word: the column, the stem, a zero byte,
- * and the word's term. A word that is its own stem goes without saying.
+ * and the word's term, less what it shares with the stem. A word that is its own stem goes without
+ *saying.
  *
  * Where a stem has several words and enough postings, its first key has their united list, without
  * positions. That key ends at the zero byte. If one word has nearly all the postings, the list is
@@ -31,9 +32,12 @@ extern void stems_write(SegmentWriter *writer, const MergePiece *piece, const Pa
 extern Bytes stem_key(int column, Bytes stem, char *buffer);
 
 /*
- * The list of the word that a key of a map names. A key that ends at the zero byte stands for the
- * word that is its own stem.
+ * The term that a key of a map names, in a buffer of MAX_STEM_KEY bytes. A key that ends at the
+ * zero byte stands for the word that is its own stem.
  */
+extern Bytes stem_term(const Source *source, Bytes key, char *buffer);
+
+/* The list of that term. Without a language, the stem is known to be its own stem. */
 extern bool stem_word_list(DictionaryCursor *terms, Language *language, Bytes key, ListRef *list);
 
 /* A stem's united list. */

@@ -26,6 +26,7 @@
 #include "planner/clauses.h"
 #include "planner/cost.h"
 #include "planner/tables.h"
+#include "planner/trace.h"
 
 #define DEFAULT_SELECTIVITY 0.001
 
@@ -62,6 +63,25 @@ share_in_index(IndexOptInfo *info, int column, const Const *query)
 	return share;
 }
 
+/*
+ * Whether the statement only asks for the best few rows that meet one condition. However many do,
+ * it gets the same plan, so parsing the query and looking its words up would be time lost.
+ */
+static bool
+only_ranks(PlannerInfo *root, int varno)
+{
+	Query *statement = root->parse;
+	ScoreCall call;
+
+	return root->parent_root == NULL && root->limit_tuples > 0 && root->rowMarks == NIL &&
+		   bms_membership(root->all_baserels) == BMS_SINGLETON &&
+		   list_length(find_base_rel(root, varno)->baserestrictinfo) == 1 &&
+		   statement->sortClause != NIL &&
+		   score_call_parse(
+			   get_sortgroupclause_expr(linitial(statement->sortClause), statement->targetList),
+			   &call);
+}
+
 static Selectivity
 match_selectivity(PlannerInfo *root, Node *value, Node *query)
 {
@@ -70,7 +90,7 @@ match_selectivity(PlannerInfo *root, Node *value, Node *query)
 	/* Searching a row that cannot be searched is an error, even if the table is empty. */
 	if (type_is_rowtype(exprType(value)) && exprType(value) != RECORDOID)
 		index_for_row_type(exprType(value));
-	if (!bms_get_singleton_member(pull_varnos(root, value), &varno))
+	if (!bms_get_singleton_member(pull_varnos(root, value), &varno) || only_ranks(root, varno))
 		return DEFAULT_SELECTIVITY;
 	query = estimate_expression_value(root, query);
 
