@@ -79,24 +79,26 @@ clause_bound(RankedClause *clause, Stretch stretch)
 int32
 clause_guess(const RankedClause *clause, Size count)
 {
-	const TextColumn *only = &clause->text->columns[0];
-	int impact = clause->is_one_list ? postings_common_impact(only->span->list, count) : 0;
+	float value = 0;
 
-	if (impact == 0 || impact == MAX_IMPACT)
-		return 0;
+	for (int i = 0; i < clause->text->ncolumns && !clause->has_positions; i++)
+	{
+		const TextColumn *in = &clause->text->columns[i];
+		int impact = postings_common_impact(in->span->list, count);
+		float drift = length_drift(clause, in->column);
+		float scale = clause->scorer->column_weights[in->column] * Min(drift, 1);
 
-	float drift = length_drift(clause, only->column);
-
-	return saturate(impact_bound(impact - 1) * clause->scorer->column_weights[only->column] *
-						Min(drift, 1),
-					clause->weight);
+		if (impact > 0 && impact < MAX_IMPACT)
+			value = Max(value, impact_bound(impact - 1) * scale);
+	}
+	return saturate(value, clause->weight);
 }
 
-/* A block of the clause's only list scores less than so much if its impact is below this. */
+/* By one column's list alone, a block scores less than so much if its impact is below this. */
 static int
-least_impact(const RankedClause *clause, int32 least)
+least_impact(const RankedClause *clause, const TextColumn *in, int32 least)
 {
-	float scale = impact_scale(clause, clause->text->columns[0].column);
+	float scale = impact_scale(clause, in->column);
 	int impact = 0;
 
 	/* Hardly a block is without a document that scores better than most. */
@@ -242,9 +244,31 @@ clause_add(const RankedClause *clause, bool needed, int32 least, Candidates *can
 	add_scores(clause, needed, clause->has_positions && clause->is_bounded, least, candidates);
 }
 
-/* Lists at least the documents that have the clause, without reading positions. */
+/* A document that has the clause only in its commonest column must do well enough there. */
+static void
+mark_columns(const RankedClause *clause, Stretch stretch, int32 least, uint32 *docs, uint64 *bits)
+{
+	const Text *text = clause->text;
+	const TextColumn *commonest = text->columns;
+
+	for (const TextColumn *in = text->columns; in < text->columns + text->ncolumns; in++)
+		commonest = in->words->reach > commonest->words->reach ? in : commonest;
+
+	int impact = clause->has_positions ? 0 : least_impact(clause, commonest, least);
+
+	for (const TextColumn *in = text->columns; in < text->columns + text->ncolumns; in++)
+	{
+		if (in == commonest && impact > 0)
+			kernels->set_bits(bits, stretch.lo, docs,
+							  postings_read(in->span->list, stretch.lo, stretch.hi, impact, docs, NULL));
+		else
+			node_mark(in->words, stretch, bits);
+	}
+}
+
+/* Lists at least the documents for which the clause scores so much, without reading positions. */
 static uint32
-list_possible(const RankedClause *clause, Stretch stretch, bool will_bound, uint32 *docs)
+list_possible(const RankedClause *clause, Stretch stretch, int32 least, bool will_bound, uint32 *docs)
 {
 	const Text *text = clause->text;
 
@@ -260,8 +284,7 @@ list_possible(const RankedClause *clause, Stretch stretch, bool will_bound, uint
 
 	uint64 *bits = scratch_take_bits(stretch);
 
-	for (int i = 0; i < text->ncolumns; i++)
-		node_mark(text->columns[i].words, stretch, bits);
+	mark_columns(clause, stretch, least, docs, bits);
 	scratch_taken--;
 	return kernels->list_bits((uint8 *) bits, stretch_words(stretch), stretch.lo, docs);
 }
@@ -278,9 +301,9 @@ clause_list(const RankedClause *clause, Stretch stretch, int32 least, Candidates
 	if (clause->is_one_list)
 		candidates->count =
 			postings_read(clause->text->columns[0].span->list, stretch.lo, stretch.hi,
-						  least_impact(clause, least), candidates->docs, NULL);
+						  least_impact(clause, clause->text->columns, least), candidates->docs, NULL);
 	else
-		candidates->count = list_possible(clause, stretch, clause->is_bounded, candidates->docs);
+		candidates->count = list_possible(clause, stretch, least, clause->is_bounded, candidates->docs);
 	memset(candidates->scores, 0, candidates->count * sizeof(int32));
 }
 
@@ -295,7 +318,7 @@ clause_read(const RankedClause *clause, Stretch stretch, int32 least, Candidates
 		/* Without a bar, bounds would rule out nothing that the words alone do not. */
 		bool bound_first = clause->has_positions && clause->is_bounded && least > 0;
 
-		n = candidates->count = list_possible(clause, stretch, bound_first, candidates->docs);
+		n = candidates->count = list_possible(clause, stretch, least, bound_first, candidates->docs);
 		memset(candidates->scores, 0, n * sizeof(int32));
 		add_scores(clause, true, bound_first, least, candidates);
 		return n;
@@ -304,7 +327,7 @@ clause_read(const RankedClause *clause, Stretch stretch, int32 least, Candidates
 	uint32 *frequencies = scratch_take();
 	float *values = scratch_take();
 
-	n = postings_read(only->span->list, stretch.lo, stretch.hi, least_impact(clause, least),
+	n = postings_read(only->span->list, stretch.lo, stretch.hi, least_impact(clause, only, least),
 					  candidates->docs, frequencies);
 	normalise(clause, only->column, candidates->docs, frequencies, n, values);
 	kernels->saturate(values, n, clause->weight, candidates->scores);
