@@ -17,17 +17,16 @@ typedef struct Bundle Bundle;
 extern Bundle *bundle_create(Segment *segment, const ListSet *set);
 extern void bundle_release(Bundle *bundle);
 
-/* A plain list that has at least the documents below hi whose own impact is at least so much. */
-extern Postings *bundle_cover(Bundle *bundle, uint32 hi, int least_impact);
-
 /* As the functions of postings.h. */
+extern uint32 bundle_read(Bundle *bundle, uint32 lo, uint32 hi, int least_impact, uint32 *docs,
+						  uint32 *frequencies);
 extern void bundle_mark(Bundle *bundle, uint32 lo, uint32 hi, uint64 *bits);
-extern int bundle_impact(Bundle *bundle, uint32 lo, uint32 hi);
+extern int bundle_impact(const Bundle *bundle);
 extern int bundle_common_impact(Bundle *bundle, Size nblocks);
 extern uint32 bundle_probe(Bundle *bundle, const uint32 *docs, uint32 ndocs, uint32 *hits,
 						   uint32 *frequencies);
 
 /* The postings of all the lists, but for the documents whose bit is set, if there are bits. */
-extern uint64 bundle_count(Bundle *bundle, const uint64 *excluded);
+extern uint64 bundle_count(const Bundle *bundle, const uint64 *excluded);
 
 #endif

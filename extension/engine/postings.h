@@ -56,7 +56,7 @@ extern ListRef postings_end(PostingsWriter *writer);
 
 /*
  * Reads a list in any order. A list may have a patch: a much shorter list, whose postings are added
- * to its own or replace them. Or it may only stand for a bundle of lists. The fields before ref are
+ * to its own or replace them. Or it may only stand for a bundle of lists. The fields up to ref are
  * public.
  */
 typedef struct Postings

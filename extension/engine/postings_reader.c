@@ -300,7 +300,7 @@ postings_read(Postings *list, uint32 lo, uint32 hi, int least_impact, uint32 *do
 	uint32 n = 0;
 
 	if (list->bundle != NULL)
-		list = bundle_cover(list->bundle, hi, least_impact);
+		return bundle_read(list->bundle, lo, hi, least_impact, docs, frequencies);
 	for (uint32 block = find_block(list, lo); begins_before(list, block, hi); block++)
 	{
 		uint32 *out = frequencies != NULL ? frequencies + n : NULL;
@@ -354,7 +354,7 @@ int
 postings_impact(Postings *list, uint32 lo, uint32 hi)
 {
 	if (list->bundle != NULL)
-		return bundle_impact(list->bundle, lo, hi);
+		return bundle_impact(list->bundle);
 
 	uint32 first = find_block(list, lo);
 	int most = list->patch != NULL ? postings_impact(list->patch, lo, hi) : 0;
