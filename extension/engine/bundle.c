@@ -101,9 +101,8 @@ cover(Bundle *bundle, uint32 hi, int least_impact)
 	uint32 ndocs = bundle->segment->ndocs;
 	bool is_first = bundle->npieces == bundle->nlong;
 
-	if (bundle->short_lists.count == 0 ||
-		(!is_first && Min(hi, ndocs) <= bundle->united.end &&
-		 least_impact >= bundle->united.least_impact))
+	if (bundle->short_lists.count == 0 || (!is_first && Min(hi, ndocs) <= bundle->united.end &&
+										   least_impact >= bundle->united.least_impact))
 		return;
 
 	MemoryContext previous = MemoryContextSwitchTo(bundle->context);
@@ -115,7 +114,8 @@ cover(Bundle *bundle, uint32 hi, int least_impact)
 	if (is_first)
 		bundle->sink = memory_sink_create(bundle->segment->source->name, MEMORY_PAGE_SIZE);
 
-	ListRef ref = unite_greatest(bundle->segment, &bundle->short_lists, bundle->united, bundle->sink);
+	ListRef ref =
+		unite_greatest(bundle->segment, &bundle->short_lists, bundle->united, bundle->sink);
 
 	bundle->npieces = bundle->nlong;
 	add_piece(bundle, bundle->sink->read_back(bundle->sink), ref);
@@ -130,13 +130,17 @@ gather(Bundle *bundle, Stretch stretch, int least_impact)
 	uint32 *greatest = scratch_take();
 	uint32 *docs = scratch_take();
 	uint32 *frequencies = scratch_take();
+	int32 least_frequency = impact_least_frequency(least_impact);
 
 	for (Postings **piece = bundle->pieces; piece < bundle->pieces + bundle->npieces; piece++)
 	{
-		uint32 n = (*piece)->ref.impact < least_impact
-					   ? 0
-					   : postings_read(*piece, stretch.lo, stretch.hi, least_impact, docs, frequencies);
+		uint32 n =
+			(*piece)->ref.impact < least_impact
+				? 0
+				: postings_read(*piece, stretch.lo, stretch.hi, least_impact, docs, frequencies);
 
+		if (least_frequency > 1)
+			n = kernels->keep_scores(docs, (int32 *) frequencies, n, least_frequency);
 		for (Size i = 0; i < n; i++)
 		{
 			uint32 at = docs[i] - stretch.lo;
@@ -233,7 +237,8 @@ probe_gathered(Bundle *bundle, const uint32 *docs, uint32 ndocs, uint32 *greates
 		Gathered all = gather(bundle, stretch, 0);
 
 		for (; i < ndocs && docs[i] < stretch.hi; i++)
-			greatest[i] = all.frequencies[docs[i] - lo] & -(uint32) bit_is_set(all.bits, docs[i] - lo);
+			greatest[i] =
+				all.frequencies[docs[i] - lo] & -(uint32) bit_is_set(all.bits, docs[i] - lo);
 	}
 }
 

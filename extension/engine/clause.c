@@ -259,8 +259,9 @@ mark_columns(const RankedClause *clause, Stretch stretch, int32 least, uint32 *d
 	for (const TextColumn *in = text->columns; in < text->columns + text->ncolumns; in++)
 	{
 		if (in == commonest && impact > 0)
-			kernels->set_bits(bits, stretch.lo, docs,
-							  postings_read(in->span->list, stretch.lo, stretch.hi, impact, docs, NULL));
+			kernels->set_bits(
+				bits, stretch.lo, docs,
+				postings_read(in->span->list, stretch.lo, stretch.hi, impact, docs, NULL));
 		else
 			node_mark(in->words, stretch, bits);
 	}
@@ -268,7 +269,8 @@ mark_columns(const RankedClause *clause, Stretch stretch, int32 least, uint32 *d
 
 /* Lists at least the documents for which the clause scores so much, without reading positions. */
 static uint32
-list_possible(const RankedClause *clause, Stretch stretch, int32 least, bool will_bound, uint32 *docs)
+list_possible(const RankedClause *clause, Stretch stretch, int32 least, bool will_bound,
+			  uint32 *docs)
 {
 	const Text *text = clause->text;
 
@@ -299,11 +301,12 @@ void
 clause_list(const RankedClause *clause, Stretch stretch, int32 least, Candidates *candidates)
 {
 	if (clause->is_one_list)
-		candidates->count =
-			postings_read(clause->text->columns[0].span->list, stretch.lo, stretch.hi,
-						  least_impact(clause, clause->text->columns, least), candidates->docs, NULL);
+		candidates->count = postings_read(
+			clause->text->columns[0].span->list, stretch.lo, stretch.hi,
+			least_impact(clause, clause->text->columns, least), candidates->docs, NULL);
 	else
-		candidates->count = list_possible(clause, stretch, least, clause->is_bounded, candidates->docs);
+		candidates->count =
+			list_possible(clause, stretch, least, clause->is_bounded, candidates->docs);
 	memset(candidates->scores, 0, candidates->count * sizeof(int32));
 }
 
@@ -318,7 +321,8 @@ clause_read(const RankedClause *clause, Stretch stretch, int32 least, Candidates
 		/* Without a bar, bounds would rule out nothing that the words alone do not. */
 		bool bound_first = clause->has_positions && clause->is_bounded && least > 0;
 
-		n = candidates->count = list_possible(clause, stretch, least, bound_first, candidates->docs);
+		n = candidates->count =
+			list_possible(clause, stretch, least, bound_first, candidates->docs);
 		memset(candidates->scores, 0, n * sizeof(int32));
 		add_scores(clause, true, bound_first, least, candidates);
 		return n;

@@ -64,6 +64,12 @@ impact_of(float value)
 	return (uint8) impact;
 }
 
+int32
+impact_least_frequency(int impact)
+{
+	return impact > 0 ? (int32) (impact_bound(impact - 1) * (1 - BM25_B)) + 1 : 1;
+}
+
 int
 impact_reached_by(const ImpactCounts counts, Size wanted)
 {

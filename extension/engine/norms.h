@@ -26,6 +26,9 @@ extern void norm_factors(float average_length, float weight, float *factors);
 extern uint8 impact_of(float value);
 extern float impact_bound(int impact);
 
+/* However short its text, a posting with a lower frequency has a lower impact. */
+extern int32 impact_least_frequency(int impact);
+
 /* How many things have each impact. */
 typedef uint32 ImpactCounts[MAX_IMPACT + 1];
 

@@ -133,8 +133,9 @@ extern void postings_free(Postings *list);
  */
 
 /*
- * The documents, but for blocks below an impact. Frequencies may be NULL. There may be no more than
- * a stretch holds, and the arrays must have room for another window's.
+ * The documents, though some below an impact may be left out or have too low a frequency.
+ * Frequencies may be NULL. There may be no more than a stretch holds, and the arrays must have room
+ * for another window's.
  */
 extern uint32 postings_read(Postings *list, uint32 lo, uint32 hi, int least_impact, uint32 *docs,
 							uint32 *frequencies);

@@ -287,14 +287,26 @@ try_query(void *arg)
 		trial->fault = "counts differ";
 }
 
+static const char *
+open_word_query(void)
+{
+	static const char *const words[] = {"b*",  "bb*", "c*",		 "wal*",
+										"re*", "ha*", "walks~2", "cafe~2"};
+	static const char *const forms[] = {
+		"%s",			"body:%s",		  "body:%s tag:tag7", "body:%s size>500",
+		"body:%s find", "%s OR body:pa*", "title:%s haus"};
+
+	return psprintf(random_item(forms), random_item(words));
+}
+
 static bool
-agrees(const Shelf *shelf, int nqueries)
+agrees(const Shelf *shelf, const char *(*make_query)(void), int nqueries)
 {
 	uint64 nmatches = 0;
 
 	for (int i = 0; i < nqueries; i++)
 	{
-		Trial trial = {.shelf = shelf, .text = library_query()};
+		Trial trial = {.shelf = shelf, .text = make_query()};
 
 		kernels = i % 4 == 0 || avx2_kernels() == NULL ? &portable_kernels : avx2_kernels();
 		if (!shim_try(try_query, &trial))
@@ -335,18 +347,21 @@ main(void)
 	Shelf shelf;
 
 	fill_shelf(&shelf, 300, 10);
-	ok(agrees(&shelf, 1500), "small segments agree with the matcher");
+	ok(agrees(&shelf, library_query, 1500), "small segments agree with the matcher");
 	ok(merging_keeps_rows(&shelf), "merging small segments gives what a build gives");
 
 	fill_shelf(&shelf, 6000, 60);
-	ok(agrees(&shelf, 150), "segments of long texts agree with the matcher");
+	ok(agrees(&shelf, library_query, 150), "segments of long texts agree with the matcher");
+	ok(agrees(&shelf, open_word_query, 60), "so do their prefixes and fuzzy words");
 
 	fill_shelf(&shelf, 170000, 4);
-	ok(agrees(&shelf, 40), "segments of several stretches agree with the matcher");
+	ok(agrees(&shelf, library_query, 40), "segments of several stretches agree with the matcher");
+	ok(agrees(&shelf, open_word_query, 20), "prefixes and fuzzy words agree with it in those too");
 	ok(merging_keeps_rows(&shelf), "merging large segments gives what a build gives");
 
 	column_budget = 0;
 	fill_shelf(&shelf, 10000, 6);
-	ok(agrees(&shelf, 60), "segments agree with the matcher when no column may be copied");
+	ok(agrees(&shelf, library_query, 60),
+	   "segments agree with the matcher when no column may be copied");
 	return done_testing();
 }
