@@ -180,7 +180,7 @@ sandbox_allow_port(int port)
 	uint64_t rule[2] = {ACCESS_CONNECT_TCP, port};
 
 	/* A kernel that was built without TCP has nothing to allow. */
-	if (landlock_abi >= ABI_WITH_PORTS)
+	if (landlock_abi >= ABI_WITH_PORTS && !(granted & SANDBOX_ANY_PORT))
 		require(syscall(SYS_landlock_add_rule, ruleset, RULE_NET_PORT, rule, 0) == 0 ||
 					errno == EAFNOSUPPORT,
 				"could not allow a port");
@@ -243,6 +243,7 @@ restrict_calls(void)
 	if (granted & SANDBOX_NETWORK)
 	{
 		allow_calls(filter, network_calls);
+		allow_call_if(filter, SCMP_SYS(fcntl), 1, UINT32_MAX, F_OFD_SETLKW); /* on a keytab */
 		allow_call_if(filter, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET);
 		allow_call_if(filter, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET6);
 		allow_call_if(filter, SCMP_SYS(socketpair), 1, 0xf, SOCK_STREAM);

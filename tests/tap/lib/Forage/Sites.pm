@@ -63,8 +63,9 @@ sub make_certificate
 sub requests_in
 {
 	my ($log) = @_;
+	my @lines = split /\n/, slurp_file($log);
 
-	return -e $log ? split /\n/, slurp_file($log) : ();
+	return @lines;
 }
 
 1;
