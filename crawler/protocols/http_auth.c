@@ -49,6 +49,9 @@ join_share(Session *session, CURL *handle, bool with_connections)
 			curl_share_setopt(session->share, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
 	}
 	curl_easy_setopt(handle, CURLOPT_SHARE, session->share);
+
+	/* This turns cookies on, and reads no file. */
+	curl_easy_setopt(handle, CURLOPT_COOKIEFILE, "");
 }
 
 void

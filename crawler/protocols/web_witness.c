@@ -239,10 +239,10 @@ witness_judge(Fetch *fetch, const char *validator)
 	else if (slice_is(bytes_slice(&site->witness), fetch->url))
 		site->witness.length = site->witness_validator.length = 0;
 
-	if (sign != NULL && slice_is(session_method(site->session), "cookie"))
+	if ((sign != NULL || fetch->answer == ANSWER_REFUSED) && ask_again_signed_in(fetch))
+		return;
+	if (sign != NULL)
 		finish_signed_out(fetch, sign);
-	else if ((sign != NULL || fetch->answer == ANSWER_REFUSED) && ask_again_signed_in(fetch))
-		;
 	else if (is_in_doubt(fetch))
 	{
 		fetch->next = site->doubted;

@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Digest::MD5 qw(md5_hex);
-use File::Path qw(make_path);
+use File::Path qw(make_path remove_tree);
 use Forage::Crawl qw(make_folder write_files add_source crawl items crawl_log start_nginx start_server);
 use Forage::Sites qw(free_ports publish_in add_credentials requests_in);
 use Forage::Test qw(start_node);
@@ -49,7 +49,7 @@ write_files(
 	'local.php' => <<~"END",
 	<?php
 	\$conf = ['savedir' => '$top/data', 'useacl' => 1, 'updatecheck' => 0, 'dnslookups' => 0,
-		'auth_security_timeout' => 0, 'indexdelay' => 0] + \$conf;
+		'auth_security_timeout' => 0, 'indexdelay' => 0, 'breadcrumbs' => 0] + \$conf;
 	END
 	'prepend.php' => <<~"END");
 	<?php
@@ -108,6 +108,7 @@ UPDATE forage.credentials
 SET method = 'form', username = 'reader', secret = 'SEKRET', form_url = '/doku.php?id=start&do=login'
 END
 publish_in("$top/data/pages", map { (s{:}{/}r . '.txt' => "The budget of $_.") } @pages);
+remove_tree("$top/data/cache", { keep_root => 1 });
 after_requests(12, 'data/meta/_htcookiesalt2' => 'second new salt');
 unlike(crawl($node, 'wiki'), qr/WARNING/, 'the crawler signs in by the form');
 is(sql("SELECT count(*) FROM forage.search('budget', max_results => 99, as_user => 'gid:50')"),

@@ -44,6 +44,7 @@ start_nginx($port, <<"END");
 	location /bearer/ { if (\$http_authorization != "Bearer SEKRET.token") { return 401; } }
 	location /cookie/ { if (\$cookie_session != SEKRET) { return 302 /login; } }
 	location /roams/ { $staff add_header Set-Cookie "visit=SEKRET; Path=/"; }
+	location = /roams/a.html { default_type text/plain; return 200 \$http_cookie; }
 	location = /roams/away { return 302 $other/redirected; }
 	location /mixed/staff/ { $staff }
 	location /mixed/board/ { auth_basic board; auth_basic_user_file $top/board.users; }
@@ -84,6 +85,7 @@ is(sql("SELECT count(*) FROM forage.search('alpha', as_user => 'gid:51')"), 0,
 	'pages do not become open when their source loses its credentials and readers');
 
 crawled('roams', "$site/roams/", credentials => 'staff', max_host_hops => 1);
+is(items($node, "$site/roams/")->{'a.html'}, 'visit=SEKRET', 'a site that was signed in to gets its cookies back');
 is_deeply(items($node, "$other/"), { linked => '[]', redirected => '[]' },
 	'neither credentials nor cookies follow a link or a redirect to another origin');
 
