@@ -115,6 +115,8 @@ is(sql("SELECT count(*) FROM forage.search('budget', max_results => 99, as_user 
 	scalar @pages, 'and again when its session expires');
 ok(!-e "$top/later/data/meta/_htcookiesalt2", 'as it has');
 
+# What the wiki says of an edit on disk settles once the page has been shown.
+crawl($node, 'wiki', 'full');
 $before = versions();
 after_requests(12, 'users.auth.php' => user('another'));
 crawl($node, 'wiki', 'full');
