@@ -33,18 +33,27 @@ static const struct
 
 #define MAX_VALUES 1000 /* of one property of one item */
 
+/* A name is looked for among the item's properties, and then among its columns. */
+typedef struct Mapping
+{
+	Bytes name;
+	int input; /* the column of that name, or 0 */
+} Mapping;
+
 typedef struct Mapper
 {
 	ManagedProperty *property;
 	Notation *notation;	   /* NULL until it is needed */
 	MemoryContext context; /* for that */
-	int values_read;	   /* of the item in hand */
+	List *mappings;
+	int values_read; /* of the item in hand */
 } Mapper;
 
 /* What a call site keeps for the length of its statement. */
 typedef struct Mappers
 {
-	int columns[lengthof(inputs)]; /* in a trigger's table */
+	int columns[lengthof(inputs)]; /* in a trigger's table; 0 until its first row */
+	int targets[2];				   /* likewise, managed and property_text */
 	int count;
 	Mapper items[FLEXIBLE_ARRAY_MEMBER];
 } Mappers;
@@ -168,23 +177,18 @@ json_of_column(Oid type, Datum datum)
 	return json_string(bytes_of_datum(datum));
 }
 
-/* A name is looked for among the item's properties, and then among its columns. */
 static List *
-add_crawled(List *values, Mapper *mapper, const char *name, const NullableDatum *item,
+add_crawled(List *values, Mapper *mapper, const Mapping *mapping, const NullableDatum *item,
 			Jsonb *crawled)
 {
 	JsonbValue found;
 
-	if (crawled == NULL ||
-		!getKeyJsonValueFromContainer(&crawled->root, name, (int) strlen(name), &found))
+	if (crawled == NULL || !getKeyJsonValueFromContainer(&crawled->root, mapping->name.data,
+														 (int) mapping->name.length, &found))
 	{
-		Size i = 1;
-
-		while (i < lengthof(inputs) && strcmp(name, inputs[i].name) != 0)
-			i++;
-		if (i == lengthof(inputs) || item[i].isnull)
+		if (mapping->input == 0 || item[mapping->input].isnull)
 			return values;
-		found = json_of_column(inputs[i].type, item[i].value);
+		found = json_of_column(inputs[mapping->input].type, item[mapping->input].value);
 	}
 	if (found.type != jbvBinary)
 		return add_scalar(values, mapper, &found);
@@ -200,12 +204,12 @@ static List *
 values_of(Mapper *mapper, const NullableDatum *item, Jsonb *crawled)
 {
 	List *values = NIL;
-	ListCell *name;
+	ListCell *mapping;
 
 	mapper->values_read = 0;
-	foreach (name, mapper->property->mappings)
+	foreach (mapping, mapper->mappings)
 		if (values == NIL || mapper->property->merge)
-			values = add_crawled(values, mapper, lfirst(name), item, crawled);
+			values = add_crawled(values, mapper, lfirst(mapping), item, crawled);
 	return values;
 }
 
@@ -259,6 +263,24 @@ map_item(Mappers *mappers, const NullableDatum *item, Datum *outputs, bool *null
 		outputs[1] = datum_of_bytes((Bytes){words.data, words.len - 1});
 }
 
+static Mapper
+mapper_for(ManagedProperty *property)
+{
+	Mapper mapper = {property, NULL, CurrentMemoryContext};
+	ListCell *name;
+
+	foreach (name, property->mappings)
+	{
+		Mapping *mapping = palloc(sizeof(Mapping));
+
+		*mapping = (Mapping){bytes_of_string(lfirst(name)), lengthof(inputs) - 1};
+		while (mapping->input > 0 && strcmp(lfirst(name), inputs[mapping->input].name) != 0)
+			mapping->input--;
+		mapper.mappings = lappend(mapper.mappings, mapping);
+	}
+	return mapper;
+}
+
 static Mappers *
 mappers_of(FmgrInfo *function)
 {
@@ -271,7 +293,8 @@ mappers_of(FmgrInfo *function)
 	ListCell *cell;
 
 	foreach (cell, properties)
-		mappers->items[mappers->count++] = (Mapper){lfirst(cell), NULL, function->fn_mcxt};
+		if (!((ManagedProperty *) lfirst(cell))->is_column)
+			mappers->items[mappers->count++] = mapper_for(lfirst(cell));
 	MemoryContextSwitchTo(caller);
 	return function->fn_extra = mappers;
 }
@@ -298,19 +321,23 @@ forage_map_item(PG_FUNCTION_ARGS)
 
 	bool is_update = TRIGGER_FIRED_BY_UPDATE(trigger->tg_event);
 	HeapTuple row = is_update ? trigger->tg_newtuple : trigger->tg_trigtuple;
+	TupleTableSlot *slot = is_update ? trigger->tg_newslot : trigger->tg_trigslot;
 	TupleDesc columns = RelationGetDescr(trigger->tg_relation);
 	Mappers *mappers = mappers_of(fcinfo->flinfo);
-	int targets[] = {SPI_fnumber(columns, "managed"), SPI_fnumber(columns, "property_text")};
+	int *targets = mappers->targets;
 	NullableDatum item[lengthof(inputs)];
 	Datum outputs[2] = {0};
 	bool nulls[2];
 
-	for (Size i = 0; i < lengthof(inputs); i++)
+	if (targets[0] == 0)
 	{
-		if (mappers->columns[i] == 0)
+		for (Size i = 0; i < lengthof(inputs); i++)
 			mappers->columns[i] = SPI_fnumber(columns, inputs[i].name);
-		item[i].value = heap_getattr(row, mappers->columns[i], columns, &item[i].isnull);
+		targets[0] = SPI_fnumber(columns, "managed");
+		targets[1] = SPI_fnumber(columns, "property_text");
 	}
+	for (Size i = 0; i < lengthof(inputs); i++)
+		item[i].value = slot_getattr(slot, mappers->columns[i], &item[i].isnull);
 	map_item(mappers, item, outputs, nulls);
 
 	/* Most items have none, and then their text need not be copied. */
