@@ -3,6 +3,7 @@ use strict;
 use warnings;
 
 use Forage::Crawl qw(make_folder write_files add_source crawl items wait_until);
+use Forage::Filter qw(add_filter);
 use Forage::Test qw(start_node start_standby);
 use IO::Compress::Zip;
 use Test::More;
@@ -10,15 +11,18 @@ use Test::More;
 my $node = start_node('main');
 my $top = make_folder();
 
-sub sql { return $node->safe_psql('postgres', $_[0]) }
+sub sql
+{
+	my ($statements) = @_;
 
-sub bytea { return q{'\x} . unpack('H*', $_[0]) . q{'::bytea} }
+	return $node->safe_psql('postgres', $statements);
+}
 
 sub extracted
 {
 	my ($columns, $bytes, @more) = @_;
 
-	return sql("SELECT $columns FROM forage.extract(" . join(', ', bytea($bytes), @more) . ')');
+	return sql("SELECT $columns FROM forage.extract(" . join(', ', q{'\x} . unpack('H*', $bytes) . q{'}, @more) . ')');
 }
 
 my $manual = PostgreSQL::Test::Utils::slurp_file('docs/filters.md');
@@ -56,26 +60,20 @@ $archive->close;
 is(extracted('outcome, message', $locked), 'encrypted|it is encrypted', 'encrypted');
 
 # The program answers with its process id, unless the document tells it to do something else.
-write_files($top, filter => <<'END');
-#!/usr/bin/perl
-sub field { "$_[0] " . length($_[1]) . "\n$_[1]\n" }
-$| = 1;
-while (my ($kind, $length) = split ' ', <STDIN>) {
-	read STDIN, my $frame, $length + 1;
-	if ($kind eq 'setup') { print field(ready => ''); next }
-	my ($id, $code) = $frame =~ /^id \d+\n(\d+).*%!PS\n(.*)/s;
-	print field(result => field(id => $id) . field(text => eval($code) // $$));
-	exit if $last;
-}
-END
-chmod 0755, "$top/filter";
-sql("INSERT INTO forage.filters (media_type, program) VALUES ('application/postscript', '$top/filter')");
+add_filter($node, $top, 'field(text => eval($_) // $$)');
 
-sub call { return "SELECT coalesce(body, message) FROM forage.extract(E'%!PS\\n$_[0]', timeout => '@{[ $_[1] // '1 min' ]}');\n" }
+sub call
+{
+	my ($code, $timeout) = @_;
+
+	$timeout //= '1 min';
+	return "SELECT coalesce(body, message) FROM forage.extract(E'%!PS\\n$code', timeout => '$timeout');\n";
+}
 
 sub session
 {
-	my (undef, $output, $errors) = $node->psql('postgres', join('', @_), on_error_stop => 0);
+	my (@statements) = @_;
+	my (undef, $output, $errors) = $node->psql('postgres', join('', @statements), on_error_stop => 0);
 
 	return split(/\n/, $output), $errors;
 }

@@ -10,11 +10,17 @@ my $node = start_node('main');
 my $top = make_folder();
 my $url = "file://$top/files/";
 
-sub sql { return $node->safe_psql('postgres', $_[0]) }
+sub sql
+{
+	my ($statements) = @_;
+
+	return $node->safe_psql('postgres', $statements);
+}
 
 sub complaint
 {
-	my (undef, undef, $error) = $node->psql('postgres', $_[0]);
+	my ($statements) = @_;
+	my (undef, undef, $error) = $node->psql('postgres', $statements);
 
 	return $error;
 }

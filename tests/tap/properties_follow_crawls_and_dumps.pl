@@ -3,13 +3,19 @@ use strict;
 use warnings;
 
 use Forage::Crawl qw(make_folder write_files add_source crawl items);
+use Forage::Filter qw(add_filter);
 use Forage::Test qw(start_node);
 use Test::More;
 
 my $node = start_node('main');
 my $top = make_folder();
 
-sub sql { return $node->safe_psql($_[1] // 'postgres', $_[0]) }
+sub sql
+{
+	my ($statements, $database) = @_;
+
+	return $node->safe_psql($database // 'postgres', $statements);
+}
 
 sub found
 {
@@ -20,26 +26,15 @@ sub found
 }
 
 # Each line of a document is a property: its name, its value and perhaps its type.
-write_files($top, filter => <<'END');
-#!/usr/bin/perl
-sub field { "$_[0] " . length($_[1]) . "\n$_[1]\n" }
-$| = 1;
-while (my ($kind, $length) = split ' ', <STDIN>) {
-	read STDIN, my $frame, $length + 1;
-	if ($kind eq 'setup') { print field(ready => ''); next }
-	my ($id, $lines) = $frame =~ /^id \d+\n(\d+).*%!PS\n(.*)/s;
-	my @properties = map { [ split /[|]/ ] } split /\n/, $lines;
-	print field(result => field(id => $id) . field(text => 'text') . join '',
-		map { field(property => field(name => $_->[0]) . field(value => $_->[1]) . field(type => $_->[2])) } @properties);
-}
+add_filter($node, $top, <<'END');
+map { my ($name, $value, $type) = split /[|]/;
+	field(property => field(name => $name) . field(value => $value) . field(type => $type)) } split /\n/
 END
-chmod 0755, "$top/filter";
 write_files(
 	"$top/files",
 	a => "%!PS\nto|ann\npages|12|number\nTo|bo\nfinal|true|boolean\ncreated|2024-05-31T08:00:00Z|date\nNet Cost|1.200,50 €\n",
 	b => "%!PS\npages|many|number\nbig|1e999999|number\nfinal|so so|boolean\nfilename|other\n|nameless\nempty|\nbad\xff|a\0b\n",
 	c => "%!PS\n" . join '', map { "keywords|k$_\n" } 1 .. 1500);
-sql("INSERT INTO forage.filters (media_type, program) VALUES ('application/postscript', '$top/filter')");
 add_source($node, 'files', ["file://$top/files"]);
 crawl($node, 'files');
 

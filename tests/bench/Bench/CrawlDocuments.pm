@@ -26,7 +26,7 @@ my %kinds = (
 		sub {
 			my $cell = '<table:table-cell office:value-type="%s" office:value="%d"><text:p>%s</text:p></table:table-cell>';
 
-			'<table:table table:name="Sheet">',
+			return '<table:table table:name="Sheet">',
 			  (map { sprintf "<table:table-row>$cell$cell</table:table-row>", 'string', 0, $_, 'float', length, length }
 				  "@_" =~ /(.{1,80})(?: |$)/g),
 			  '</table:table>';

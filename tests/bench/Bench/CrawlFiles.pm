@@ -93,7 +93,8 @@ sub numbered_path
 
 sub page
 {
-	my ($title, @paragraphs) = map { escaped($_) } @_;
+	my (@texts) = @_;
+	my ($title, @paragraphs) = map { escaped($_) } @texts;
 
 	return qq{<!DOCTYPE html>\n<html><head><meta charset="utf-8"><title>$title</title></head>\n},
 	  "<body><h1>$title</h1>\n", (map { "<p>$_</p>\n" } @paragraphs, last_word()), "</body></html>\n";
@@ -122,7 +123,7 @@ sub article_folder
 	};
 
 	return describe("$work/articles",
-		kept_folder("$work/articles", "$most of @{[ $ENV{CORPUS} // '' ]}", sub { for_articles($write); $files, $bytes }));
+		kept_folder("$work/articles", "$most of @{[ $ENV{CORPUS} // '' ]}", sub { for_articles($write); return $files, $bytes }));
 }
 
 # Text files of a few words of the corpus each, and a word of their own.
@@ -150,7 +151,7 @@ sub small_folder
 		kept_folder(
 			"$work/small",
 			"$wanted from @{[ $ENV{CORPUS} // '' ]}",
-			sub { for_articles($write) while $files < $wanted; $files, $bytes }));
+			sub { for_articles($write) while $files < $wanted; return $files, $bytes }));
 }
 
 1;

@@ -94,7 +94,7 @@ sub compare
 	Bench::Crawler::drop_database();
 	return $first unless $with_recoll;
 
-	(my $recoll, $times) = first_crawls($folder, 1, sub { Bench::Recoll->new($work, $folder->{path}, $folder->{copies} ? 1.5 : 0.5) }, $check);
+	(my $recoll, $times) = first_crawls($folder, 1, sub { Bench::Recoll->new($work, $folder->{path}, !$folder->{copies}) }, $check);
 	report($class, 'recoll', $files, $times, megabytes => $recoll->bytes / 1e6, reference => [ 'Forage', $first ]);
 	crawl_unchanged("$class-again", 'recoll', $recoll, $files, reference => [ 'Forage', $again ]);
 	return $first;
@@ -136,7 +136,7 @@ sub choose_probes
 {
 	my ($work) = @_;
 	my $originals = original_folder($work);
-	my @crawlers = (Bench::Crawler->new($originals), $with_recoll ? Bench::Recoll->new($work, $originals, 1.5) : ());
+	my @crawlers = (Bench::Crawler->new($originals), $with_recoll ? Bench::Recoll->new($work, $originals) : ());
 	my (%probes, %left_out);
 
 	$_->crawl for @crawlers;

@@ -16,19 +16,18 @@ use Time::HiRes qw(time);
 my $settings = <<'END';
 idxflushmb = 50
 indexStoreDocText = 0
-thrQSizes = 8 8 8
 idxniceprio = 0
 noaspell = 1
 loglevel = 1
 noxattrfields = 1
 END
 
-# Text is read faster than it is indexed, and office files slower, so they want different threads.
+# Its own choice of threads suits office files. Pages go faster with fewer.
 sub new
 {
-	my ($package, $work, $folder, $readers_per_core) = @_;
+	my ($package, $work, $folder, $has_pages) = @_;
 	my $cores = () = Bench::Client::cores();
-	my $threads = sprintf 'thrTCounts = %d %d 1', ceil($cores * $readers_per_core), ceil($cores / 2);
+	my $threads = $has_pages ? sprintf("thrQSizes = 8 8 8\nthrTCounts = %d %d 1", (ceil($cores / 2)) x 2) : '';
 	my $home = "$work/recoll";
 
 	remove_tree($home);
