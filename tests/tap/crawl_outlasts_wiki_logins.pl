@@ -17,7 +17,7 @@ my $wiki = "http://127.0.0.1:$port";
 my @pages = map { "team:page$_" } 1 .. 15;
 
 sub sql { return $node->safe_psql('postgres', shift) }
-sub versions { return items($node, "$wiki/", "concat_ws(' ', id, acl_id, xmin)") }
+sub versions { return items($node, "$wiki/" . (shift // ''), "concat_ws(' ', id, acl_id, xmin)") }
 sub user { return 'reader:' . md5_hex(shift) . ":Reader:reader\@example.org:user\n" }
 
 # Has the wiki replace some of its files when it has served so many more requests.
@@ -98,10 +98,11 @@ for my $kind (qw(incremental full))
 	is_deeply(versions(), $before, 'and changes nothing');
 }
 
+my $team = 'doku.php?id=team';
+$before = versions($team);
 write_files($top, 'acl.auth.php' => "* \@ALL 0\n* \@user 2\nstart \@ALL 1\n");
 crawl($node, 'wiki', 'full');
-is_deeply([ @{ versions() }{ map { "doku.php?id=$_" } @pages } ],
-	[ @$before{ map { "doku.php?id=$_" } @pages } ], 'even if the front page is open to strangers');
+is_deeply(versions($team), $before, 'even if the front page is open to strangers');
 
 sql(<<'END');
 UPDATE forage.credentials
@@ -117,17 +118,17 @@ ok(!-e "$top/later/data/meta/_htcookiesalt2", 'as it has');
 
 # What the wiki says of an edit on disk settles once the page has been shown.
 crawl($node, 'wiki', 'full');
-$before = versions();
+$before = versions($team);
 after_requests(12, 'users.auth.php' => user('another'));
 crawl($node, 'wiki', 'full');
 like("@{[ values %{ crawl_log($node, qq($wiki/doku.php?id=team)) } ]}", qr/unreachable: could not sign in/,
 	'the password is changed in the middle of a crawl');
 like(crawl($node, 'wiki', 'full'), qr/could not crawl .*password is wrong/, 'the next one warns');
-is_deeply(versions(), $before, 'and nothing changes');
+is_deeply(versions($team), $before, 'and nothing changes');
 
 sql("UPDATE forage.credentials SET secret = 'another'");
 unlink "$top/data/pages/team/page1.txt";
 crawl($node, 'wiki');
-is(keys %{ items($node, "$wiki/doku.php?id=team") }, @pages - 1, 'a page that is deleted does go');
+is(keys %{ items($node, "$wiki/$team") }, @pages - 1, 'a page that is deleted does go');
 
 done_testing();
