@@ -6,6 +6,7 @@
  * the variable FORAGE_OCR.
  */
 #include <glib.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "extraction.h"
@@ -15,6 +16,8 @@
 #include "language.h"
 #include "ocr.h"
 #include "sandbox.h"
+
+#define KEPT_MEMORY (8 << 20)
 
 /* Absent when a person runs it, and then every type is ours. */
 static Slice setup;
@@ -139,6 +142,10 @@ main(int argc, char **argv)
 	sandbox_begin(SANDBOX_FILTERING | SANDBOX_OWN_DATA);
 	helper_prepare(&pdf_helper);
 	helper_prepare(&ocr_helper);
+
+	/* Memory that went back to the kernel after each document would be faulted in for the next. */
+	mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY / 2);
+	mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
 	formats_load();
 	sandbox_allow_system();
 	sandbox_enter();

@@ -28,6 +28,10 @@ keep(const char *program)
 {
 	char *self = g_file_read_link("/proc/self/exe", NULL);
 	char *path = g_build_filename(g_path_get_dirname(self ? self : "/"), program, NULL);
+
+	/* poppler allocates for every token, and the C library keeps few freed blocks at hand. */
+	char *environment[] = {
+		"GLIBC_TUNABLES=glibc.malloc.tcache_count=2000:glibc.malloc.top_pad=4194304", NULL};
 	struct pollfd input = {STDIN_FILENO, POLLIN};
 	int status;
 
@@ -37,7 +41,7 @@ keep(const char *program)
 		pid_t child = fork();
 
 		if (child == 0)
-			execl(path, path, NULL);
+			execle(path, path, NULL, environment);
 		if (child <= 0)
 			host_fail(path, strerror(errno));
 		if (waitpid(child, &status, 0) < 0 || !WIFSIGNALED(status))

@@ -44,6 +44,16 @@ struct Reader
 	size_t room;		/* for the streams that are sent whole */
 };
 
+/*
+ * Takes the place of the colour library's function. Colours do not matter to text, and poppler
+ * spends longer on a profile than on a short document. Without one it uses the plain colour space.
+ */
+extern "C" void *
+cmsOpenProfileFromMem(const void *profile, uint32_t size)
+{
+	return nullptr;
+}
+
 static void
 put(const char *name, const std::string &value)
 {
