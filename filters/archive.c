@@ -49,9 +49,10 @@ new_reader(Packing packing)
 }
 
 static void
-report_failure(Document *document, struct archive *archive)
+report_failure(Document *document, struct archive *archive, bool is_open)
 {
-	if (archive_read_has_encrypted_entries(archive) > 0)
+	/* libarchive crashes if it is asked about an archive that it could not open. */
+	if (is_open && archive_read_has_encrypted_entries(archive) > 0)
 		report_encrypted(document);
 	else
 		report_damaged(document, archive_error_string(archive));
@@ -136,6 +137,7 @@ read_members(Document *document, Packing packing)
 	Bytes content = {0};
 	int status =
 		archive_read_open_memory(archive, document->content.data, document->content.length);
+	bool is_open = status >= ARCHIVE_WARN;
 
 	/* A header counts as expansion, or a small file could hold endless empty members. */
 	while (status >= ARCHIVE_WARN && expansion_allows(document, TAR_BLOCK) &&
@@ -143,7 +145,7 @@ read_members(Document *document, Packing packing)
 		if (status >= ARCHIVE_WARN)
 			read_member(document, archive, entry, &name, &content);
 	if (status < ARCHIVE_WARN)
-		report_failure(document, archive);
+		report_failure(document, archive, is_open);
 
 	bool is_empty = status == ARCHIVE_EOF && archive_file_count(archive) == 0;
 

@@ -46,7 +46,8 @@ keep(const char *program)
 			host_fail(path, strerror(errno));
 		if (waitpid(child, &status, 0) < 0 || !WIFSIGNALED(status))
 			break;
-		field_printf(&host_output, "error", "%s crashed: %s", program, strsignal(WTERMSIG(status)));
+		field_printf(&host_output, "crashed", "%s crashed: %s", program,
+					 strsignal(WTERMSIG(status)));
 		host_flush();
 	}
 	_exit(0);
@@ -97,6 +98,7 @@ send_request(const Helper *helper, const Document *document, Slice fields)
 	Bytes start = {0};
 
 	bytes_add(&inner, fields);
+	field_printf(&inner, "id", "%" PRId64, helper->asked);
 	field_printf(&inner, "timeout", "%" PRId64, extraction_time_left(document->extraction));
 	bytes_printf(&inner, "content %zu\n", document->content.length);
 	bytes_printf(&start, "filter %zu\n", inner.length + document->content.length + 1);
@@ -117,6 +119,8 @@ receive(const Helper *helper, Bytes *input, Field *frame)
 		Slice rest = bytes_slice(input);
 		FieldStatus status = field_read(&rest, frame);
 
+		if (status == FIELD_OK && slice_is(frame->name, "error"))
+			host_fail(helper->program, slice_copy(frame->value));
 		if (status == FIELD_OK)
 			return input->length - rest.length;
 		if (status == FIELD_MALFORMED)
@@ -141,19 +145,29 @@ helper_ask(Helper *helper, Document *document, Slice fields, FrameReader read, v
 		report(document, "%s is not running", helper->program);
 		return;
 	}
+	helper->asked++;
 	send_request(helper, document, fields);
+
+	/* A helper may have died while it was idle, and no answer may go to another document. */
+	for (bool has_begun = false; !has_begun;)
+	{
+		size_t size = receive(helper, &input, &frame);
+
+		has_begun = slice_is(frame.name, "begin") && slice_number(frame.value) == helper->asked;
+		bytes_drop(&input, size);
+	}
 	for (;;)
 	{
 		size_t size = receive(helper, &input, &frame);
 
-		if (ONE_OF(frame.name, "end", "error"))
+		if (ONE_OF(frame.name, "end", "crashed"))
 			break;
 		read(state, frame);
 		bytes_drop(&input, size);
 	}
 
 	/* A helper that has used up the time ends itself. */
-	if (!text_is_full(document) && slice_is(frame.name, "error"))
+	if (!text_is_full(document) && slice_is(frame.name, "crashed"))
 		report(document, "%.*s", (int) MIN(frame.value.length, 200), frame.value.data);
 	bytes_free(&input);
 }

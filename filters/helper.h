@@ -2,7 +2,8 @@
  * helper.h
  *		Programs that forage-filter asks for help, each in a sandbox of its own.
  *
- * A helper answers a request with any number of frames, and then "end" or "error".
+ * A helper answers a request with "begin", any number of frames, and "end". If it dies, "crashed"
+ * stands in for the rest.
  */
 #ifndef FORAGE_HELPER_H
 #define FORAGE_HELPER_H
@@ -14,6 +15,7 @@ typedef struct Helper
 	const char *program; /* installed beside this one */
 	int requests;		 /* our ends of its pipes, or 0 */
 	int replies;
+	int64_t asked; /* requests so far, and so the id of the last */
 } Helper;
 
 typedef void (*FrameReader)(void *state, Field frame);

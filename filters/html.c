@@ -263,12 +263,12 @@ skip_unseen(Page *page, const Token *tag)
 	{
 		Slice content = take_content(page, tag, ROLE_UNSEEN);
 
-		while (markup_next(&content, &token))
+		while (markup_next(&content, false, &token))
 			open += token.kind == TOKEN_START && !token.is_empty &&
 					key_of(token.name) == key_of(tag->name);
 		if (tag->is_empty || page->unclosed[ROLE_UNSEEN])
 			break;
-		markup_next(&page->rest, &token);
+		markup_next(&page->rest, false, &token);
 	}
 }
 
@@ -327,7 +327,7 @@ extract_html(Document *document)
 	Token token;
 
 	bytes_reserve(&page.text, page.rest.length);
-	while (markup_next(&page.rest, &token))
+	while (markup_next(&page.rest, false, &token))
 		if (token.kind == TOKEN_TEXT || token.kind == TOKEN_CDATA)
 			markup_add_text(&page.text, token.text, NULL);
 		else if (token.kind == TOKEN_START || token.kind == TOKEN_END)

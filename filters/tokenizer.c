@@ -96,13 +96,13 @@ take_declaration(Slice *rest, Token *token)
 }
 
 static inline bool
-begins_name(char c)
+begins_name(char c, bool is_xml)
 {
-	return g_ascii_isalpha(c) || c == '_' || (unsigned char) c >= 0xC3;
+	return g_ascii_isalpha(c) || (is_xml && (c == '_' || (unsigned char) c >= 0xC3));
 }
 
 bool
-markup_next(Slice *rest, Token *token)
+markup_next(Slice *rest, bool is_xml, Token *token)
 {
 	if (rest->length == 0)
 		return false;
@@ -110,7 +110,7 @@ markup_next(Slice *rest, Token *token)
 	const char *c = rest->data;
 	char next = *c == '<' && rest->length > 1 ? c[1] : '\0';
 
-	if (begins_name(next) || next == '/')
+	if (begins_name(next, is_xml) || next == '/')
 		take_tag(rest, token);
 	else if (next == '!' && slice_starts(*rest, "<!--"))
 		*token = (Token){.kind = TOKEN_COMMENT, .text = take_until(rest, 2, "-->")};
@@ -279,7 +279,7 @@ embedded_charset(Slice content)
 	Slice label = {0};
 	Token token;
 
-	while (markup_next(&head, &token))
+	while (markup_next(&head, false, &token))
 		if (token.kind == TOKEN_DECLARATION && slice_starts(token.text, "?xml "))
 			label = markup_attribute(&token, "encoding");
 		else if (token.kind == TOKEN_START && slice_among(token.name, NAMES("meta")))
@@ -316,7 +316,7 @@ markup_first_tag(Slice content, char *name, size_t size)
 			if ((signed char) content.data[i] > 0)
 				head[rest.length++] = content.data[i];
 	}
-	while (markup_next(&rest, &token))
+	while (markup_next(&rest, true, &token))
 	{
 		bool is_doctype = token.kind == TOKEN_DECLARATION && token.text.length >= 12 &&
 						  g_ascii_strncasecmp(token.text.data, "doctype html", 12) == 0;

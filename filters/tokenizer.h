@@ -28,8 +28,9 @@ typedef struct Token
 	bool is_empty; /* the tag ends in "/>" */
 } Token;
 
-/* Takes the next token from "rest". False at the end. */
-extern bool markup_next(Slice *rest, Token *token);
+/* Takes the next token from "rest". False at the end. Only in XML may a name begin with any letter.
+ */
+extern bool markup_next(Slice *rest, bool is_xml, Token *token);
 
 /* Where the end tag of this name begins, or NULL. It is the only tag that a script can hold. */
 extern const char *markup_find_end(Slice rest, Slice name);

@@ -121,7 +121,7 @@ extract_xml(Document *document)
 	Slice rest = markup_decode(document->content, document->charset, &buffer);
 	Token token;
 
-	while (!text_is_full(document) && markup_next(&rest, &token))
+	while (!text_is_full(document) && markup_next(&rest, true, &token))
 		if (token.kind == TOKEN_START || token.kind == TOKEN_END)
 		{
 			end_text(&reader);

@@ -39,6 +39,8 @@ helper_serve(void (*answer)(Slice request, Slice content))
 		Slice request = host_request().value;
 		int64_t timeout = slice_number(field_get(request, "timeout"));
 
+		field_put(&host_output, "begin", field_get(request, "id"));
+		host_flush();
 		die_after(timeout > 0 ? timeout + GRACE_MILLISECONDS : 0);
 		answer(request, field_get(request, "content"));
 		die_after(0);

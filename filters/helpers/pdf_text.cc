@@ -4,7 +4,8 @@
  *
  * That is nearly always the order in which they were written, while poppler's analysis of the
  * layout costs time and mixes up close columns. The analysis is kept for the pages that need it:
- * those with text from right to left, with spaced letters, or with each drawn twice to make it bold.
+ * those with text from right to left, with spaced letters, or with each drawn twice to make it
+ *bold.
  */
 #include "pdf_text.hh"
 
@@ -182,7 +183,8 @@ join_words(TextWordList &words, std::string &text)
 
 		overlaps +=
 			joint == JOINT_OVERLAP && *left->getChar(left->getLength() - 1) == *word->getChar(0);
-		single_letters += joint == JOINT_SPACE && word->getLength() == 1 && g_unichar_isalpha(*word->getChar(0));
+		single_letters +=
+			joint == JOINT_SPACE && word->getLength() == 1 && g_unichar_isalpha(*word->getChar(0));
 		if (joint == JOINT_LINE && is_divided(*left, *word) && last_character > 0 &&
 			(unsigned char) text[last_character - 1] > ' ')
 			hyphens.push_back(last_character);

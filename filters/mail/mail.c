@@ -6,6 +6,7 @@
 
 #include <glib.h>
 
+#define MAX_NAME_BYTES 80
 #define MAX_HEADER_BYTES 65536
 
 void
@@ -55,6 +56,16 @@ is_header_name(Slice name)
 	return name.length > 0;
 }
 
+bool
+mail_begins_with_header(Slice content)
+{
+	const char *colon = memchr(content.data, ':', MIN(content.length, MAX_NAME_BYTES));
+
+	return colon != NULL && g_ascii_isalpha(content.data[0]) &&
+		   is_header_name((Slice){content.data, colon - content.data}) &&
+		   !slice_starts(slice_after(content, colon - content.data), "://");
+}
+
 /* A memo also has "From:" and "Subject:", but no address and nothing that a program adds. */
 bool
 mail_begins(Slice content)
@@ -64,7 +75,7 @@ mail_begins(Slice content)
 	int usual = 0;
 	bool is_sure = false;
 
-	if (rest.length == 0 || !g_ascii_isalpha(rest.data[0]))
+	if (!mail_begins_with_header(rest))
 		return false;
 	while (slice_split(&rest, "\n", &line))
 	{
@@ -79,7 +90,7 @@ mail_begins(Slice content)
 			return true;
 
 		bool is_technical = ONE_OF(name, "received", "return-path", "message-id", "mime-version",
-								   "delivered-to", "dkim-signature");
+								   "delivered-to", "dkim-signature", "content-transfer-encoding");
 
 		usual +=
 			is_technical || ONE_OF(name, "from", "to", "cc", "subject", "date", "content-type");

@@ -17,6 +17,9 @@ extern bool mail_add_body(Document *message, const Format *format, Slice body, S
 /* Does a block of mail's headers begin here? */
 extern bool mail_begins(Slice content);
 
+/* Does at least the name of a header? */
+extern bool mail_begins_with_header(Slice content);
+
 /* Gives a mailbox the subject and sender of a message, and adds no text. */
 extern void mail_describe(Document *mailbox, Slice content);
 

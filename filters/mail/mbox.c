@@ -43,10 +43,7 @@ after_separator(Slice rest)
 	/* Some programs write a second one, quoted. */
 	if (slice_starts(rest, ">From "))
 		slice_split(&rest, "\n", &line);
-	for (size_t i = 0; i < MIN(rest.length, 80) && g_ascii_isgraph(rest.data[i]); i++)
-		if (rest.data[i] == ':' && i > 0 && !slice_starts(slice_after(rest, i), "://"))
-			return rest;
-	return is_dated ? rest : (Slice){0};
+	return is_dated || mail_begins_with_header(rest) ? rest : (Slice){0};
 }
 
 /* Takes all up to the next separator, and the separator. */

@@ -254,7 +254,11 @@ extract_mail(Document *document)
 static bool
 recognize_mail(Document *document)
 {
-	return mail_begins(message_in(document->content));
+	Slice message = message_in(document->content);
+
+	if (ONE_OF(document->extension, "eml") || ONE_OF(document->type, "message/rfc822"))
+		return mail_begins_with_header(message);
+	return mail_begins(message);
 }
 
 const Format mail_format = {"message/rfc822", "eml emlx", recognize_mail, extract_mail};

@@ -105,6 +105,7 @@ sub expect_archives
 	expect('dos.zip', zip_file("r\x82sum\x82 2020.txt" => 'text', '__MACOSX/._a' => 'no'), 'résumé 2020.txt text');
 	expect('locked.zip', output_of('bsdtar --options zip:encryption --passphrase p -caf l.zip part && cat l.zip'),
 		'part', cause => 'in "part": it is encrypted');
+	expect('cut.rar', "Rar!\x1A\x07x", '', cause => 'it is damaged');
 	expect('cut.zip', zip_file('a.txt' => 'kept', 'b.txt' => 'lost') =~ s/b[.]txt.*//sr, 'a.txt kept', cause => 'damaged');
 	return;
 }

@@ -74,6 +74,23 @@ expect('endless.pdf', pdf_file(pages => [ pdf_text('Kept'), '/N Do' ], resources
 expect("$_.pdf", page("Number $_"), "Number $_") for 'a' .. 'z';
 check_expected($node, 'slow', filter_timeout => '5 s');
 
+# A session keeps its filter, whose helper is killed between documents.
+sub descendants
+{
+	my ($pid) = @_;
+
+	return map { ($_, descendants($_)) } split ' ', slurp_file("/proc/$pid/task/$pid/children");
+}
+
+my $session = $node->background_psql('postgres');
+my $extract = sub { $session->query_safe("SELECT body FROM forage.extract('\\x${\ unpack 'H*', page(@_)}')") };
+
+$extract->('first');
+is(kill('KILL', grep { slurp_file("/proc/$_/comm") eq "forage-pdf\n" } descendants($session->query_safe('SELECT pg_backend_pid()'))),
+	1, 'forage-pdf is a process of its own');
+is($extract->($_), $_, "each document still has its own text: $_") for qw(second third);
+$session->quit;
+
 $node->safe_psql('postgres', "UPDATE forage.crawler_settings SET ocr = 'eng'");
 crawl($node, 'pdfs');
 is_deeply([ @{ items($node, $url, "partial || ' ' || body") }{qw(scan.pdf scan.png scan.zip)} ],

@@ -54,6 +54,7 @@ expect('stray.txt', encode_utf8($texts{cp1251}) . "\xd0", "$texts{cp1251}\x{FFFD
 expect('references.html', '<p>&ccaron;&#x10D;&#150; &copy2020 &nosuch; AT&T a<b title="x>y">b</b> 1 < 2<script>never closed',
 	'čč– ©2020 &nosuch; AT&T ab 1 < 2');
 expect('changes.html', encode_utf8('<p>a <del>b<del>c</del>d</del>e <ruby>漢<rt>かん</rt>字</ruby> <del>unclosed'), 'a e 漢字 unclosed');
+expect('quotes.html', encode_utf8('<p>读<红楼梦>'), '读<红楼梦>');
 expect('export.xls', '<table><tr><td>one<td>two</table>', "one\ntwo");
 expect('data.xml', '<!DOCTYPE a [<!ENTITY firm "Firm">]><a id="value"><b>&firm; &eacute;</b><c><![CDATA[<p>x <i>y</i></p>]]></c></a>',
 	"Firm é\nx y\nvalue");
