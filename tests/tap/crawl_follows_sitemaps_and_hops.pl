@@ -18,6 +18,8 @@ my $access_log = start_nginx($port,
 	location ~ \\.(xml|gz)\$ { types {} default_type application/octet-stream; }
 	location = /robots.txt { if (\$server_addr = 127.0.0.7) { return 301 $host[1]/theirs.txt; } }
 	location = /loop/ { return 301 /loop.html; }
+	location = /docs/new { if (\$http_accept_encoding !~ gzip) { return 406; } gzip on; gzip_min_length 1; }
+	location = /detour { return 302 /ruled; }
 	location = /away { return 301 $host[7]/; }
 END
 
@@ -147,6 +149,11 @@ like(crawl_log($node, "$host[5]/")->{same}, qr/^skipped: its address is less pub
 	'a hop from a public host does not lead to a loopback address');
 is(scalar requests_in($access_log), $asked, 'which gets no request');
 sql('TRUNCATE forage.content_sources');
+
+sql("INSERT INTO forage.crawl_rules (pattern, action) VALUES ('*/ruled', 'exclude')");
+crawled('ruled', "$host[4]/detour", max_host_hops => 0);
+like(crawl_log($node, "$host[4]/")->{ruled}, qr/^excluded/, 'crawl rules apply to the target of a redirect');
+is_deeply([ grep { /ruled/ } requests_in($access_log) ], [], 'before it is asked for');
 
 crawled('moved', "$host[4]/away", max_host_hops => 1);
 is(hosts(), '7/', 'a start address may redirect by a hop');
