@@ -17,8 +17,11 @@
 #define BULK_LOAD 256
 #define CLAIM_INTERVAL_MS 200
 
+/* From this size, a batch is worth indexing before its source is locked. */
+#define AHEAD_BYTES 65536
+
 /* How long a lane leaves its source alone when someone has it locked. */
-#define LOCKED_MS 1000
+#define LOCKED_MS 400
 
 /* How many entries a lane holds at most. A new change waits behind those of the urgent lane. */
 static size_t
@@ -85,6 +88,7 @@ was_taken(Lane *lane, Bytes *batch)
 		lane->submit_after = real_time() + LOCKED_MS;
 		return false;
 	}
+	lane->submit_after = 0;
 	bytes_free(batch);
 	return true;
 }
@@ -101,11 +105,13 @@ note_changes(Lane *lane)
 static void
 submit(Lane *lane)
 {
+	bool ahead = lane->kind == LANE_CRAWL && lane->submit_after == 0 &&
+				 lane->pipeline.results.length >= AHEAD_BYTES;
 	database_query(&lane->answer, bytes_slice(&lane->pipeline.results),
-				   "SELECT forage.submit(%" PRId64 ", %" PRId64 ", %s, %" PRId64 ", $1, %" PRId64
-				   ", %" PRId64 ", %" PRId64 ")",
+				   "SELECT forage.submit(%" PRId64 ", %" PRId64 ", %s, %" PRId64
+				   ", $1, %s, %" PRId64 ", %" PRId64 ", %" PRId64 ")",
 				   lane->lease, lane->source_id, boolean(lane->kind == LANE_URGENT), lane->epoch,
-				   lane->fetching, lane->filtering, lane->indexing);
+				   boolean(ahead), lane->fetching, lane->filtering, lane->indexing);
 	if (was_taken(lane, &lane->pipeline.results))
 		lane->fetching = lane->filtering = lane->indexing = lane->claim_at = 0;
 }

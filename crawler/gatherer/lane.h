@@ -29,7 +29,7 @@ typedef struct Lane
 	Watcher watcher;	  /* if it does */
 	bool is_over;		  /* it is to be closed */
 	int64_t emptied_at;	  /* when it last had no results waiting */
-	int64_t submit_after; /* its source was locked, and is left alone until then */
+	int64_t submit_after; /* its source was locked, and is left alone until then; or 0 */
 	int64_t fetching;	  /* milliseconds since it last submitted */
 	int64_t filtering;
 	int64_t indexing;

@@ -3,8 +3,9 @@
  *		Starts, wakes and ends the background gatherers of a database.
  *
  * With no shared memory of our own, a lock says that a database has its worker of some number. Each
- * launches any that are missing. No request is lost as one leaves: it lets go of the lock before
- *its last look at the schedule, and whoever schedules a crawl looks for the locks after committing.
+ * launches any that are missing, and all but the first are wanted only while a crawl is running. No
+ *request is lost as one leaves: it lets go of the lock before its last look at the schedule, and
+ *whoever schedules a crawl looks for the locks after committing.
  */
 #include "postgres.h"
 
@@ -255,6 +256,8 @@ look_at_schedule(int *wanted)
 	int64 gatherers = least_of("crawler_settings", "gatherers");
 
 	*wanted = gatherers == DT_NOEND ? 1 : (int) gatherers;
+	if (least_of("crawls", "crawling_since") == DT_NOEND)
+		*wanted = 1;
 	if (own_number > *wanted)
 		due = DT_NOEND;
 	if (due != DT_NOEND && own_number > 0 && *wanted > 1 &&

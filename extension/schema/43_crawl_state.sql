@@ -16,6 +16,7 @@ CREATE TABLE forage.crawls (
     running       boolean NOT NULL DEFAULT false,
     since         bigint NOT NULL DEFAULT 0,  -- the tick at which it began
     started       timestamptz,
+    crawling_since timestamptz GENERATED ALWAYS AS (CASE WHEN running THEN started END) STORED,
     finished      timestamptz,                -- the latest crawl to finish or be stopped
     completed     bigint NOT NULL DEFAULT 0,  -- the number of the latest to finish
     stopped       bigint NOT NULL DEFAULT 0,  -- and of the latest that someone stopped

@@ -1,18 +1,17 @@
 -- What results do to the items, the history and the log.
 
+-- Returns how many items it has changed.
 CREATE FUNCTION forage.store_documents(source forage.content_sources, results forage.result[],
-                                       batch bytea) RETURNS void
+                                       batch bytea) RETURNS bigint
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     name      text := source.name;
     documents bigint;
-    additions bigint;
     known     bigint[];
     changes   bigint := 0;
 BEGIN
-    SELECT count(*), count(*) FILTER (WHERE NOT had_item), array_agg(id) FILTER (WHERE had_item)
-    INTO documents, additions, known
+    SELECT count(*), array_agg(id) FILTER (WHERE had_item) INTO documents, known
     FROM unnest(results) WHERE outcome = 'document';
 
     -- Looking for them lets a full crawl put back items that were deleted by hand.
@@ -40,10 +39,7 @@ BEGIN
                d.language, d.partial, d.properties, d.body);
         GET DIAGNOSTICS changes = ROW_COUNT;
     END IF;
-
-    UPDATE forage.crawls
-    SET added = added + additions, items = items + additions, changed = changed + changes
-    WHERE source_id = (store_documents.source).id AND additions + changes > 0;
+    RETURN changes;
 END
 $$;
 
@@ -181,18 +177,24 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION forage.count_results(lane forage.lane, results forage.result[]) RETURNS void
+-- Progress and errors are those of the crawl's own lane.
+CREATE FUNCTION forage.count_results(lane forage.lane, results forage.result[], changes bigint)
+    RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     UPDATE forage.crawls c
-    SET (done, errors, failing, outages) = (
-        SELECT c.done + cardinality(results), c.errors + count(*),
-               c.failing + count(*) FILTER (WHERE had_item OR was_folder),
-               c.outages + count(address)
-        FROM unnest(results)
-        WHERE outcome IN ('failed', 'refused', 'unreachable') AND ask_folder IS NULL)
-    WHERE source_id = lane.source_id AND NOT lane.urgent;
+    SET (added, items, changed, done, errors, failing, outages) = (
+        SELECT c.added + count(*) FILTER (WHERE is_added), c.items + count(*) FILTER (WHERE is_added),
+               c.changed + changes, c.done + count(*) FILTER (WHERE NOT lane.urgent),
+               c.errors + count(*) FILTER (WHERE is_error),
+               c.failing + count(*) FILTER (WHERE is_error AND (had_item OR was_folder)),
+               c.outages + count(address) FILTER (WHERE is_error)
+        FROM (SELECT *, outcome = 'document' AND NOT had_item AS is_added,
+                     outcome IN ('failed', 'refused', 'unreachable') AND ask_folder IS NULL
+                         AND NOT lane.urgent AS is_error
+              FROM unnest(results)) r)
+    WHERE source_id = lane.source_id;
 END
 $$;
 

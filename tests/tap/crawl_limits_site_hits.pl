@@ -21,13 +21,14 @@ sub crawl_together
 {
 	my (@folders) = @_;
 
-	sql('DELETE FROM forage.content_sources');
+	sql("DELETE FROM forage.content_sources WHERE name <> 'slow'");
 	truncate "$top/timed.log", 0;
 	sql('INSERT INTO forage.content_sources (name, start_addresses) VALUES '
 		  . join ', ', map { "('$_', '{http://$host:$port/$_/}')" } @folders);
-	await("SELECT bool_and(state = 'idle') FROM forage.crawl_status") or die "the crawls did not end\n";
+	await("SELECT bool_and(state = 'idle') FROM forage.crawl_status WHERE source <> 'slow'")
+	  or die "the crawls did not end\n";
 	return [ sort { $a->[0] <=> $b->[0] } map { /^(\S+) (\S+)/ && [ $1 - $2, $1 ] }
-		  split /\n/, slurp_file("$top/timed.log") ];
+		  grep { / \Q$host\E / } split /\n/, slurp_file("$top/timed.log") ];
 }
 
 # The log's times are rounded to milliseconds.
@@ -54,9 +55,10 @@ write_files("$top/site/slow", (map { ("$_.txt" => 'x' x 100_000) } 1 .. 20),
 start_nginx($port, "listen $slow_host:$port; root $top/site; access_log $top/timed.log timed;
 	limit_req zone=steady burst=1000; location ~ ^/slow/.*txt { limit_rate 100; }");
 
-sql('UPDATE forage.crawler_settings SET gatherers = 2');
+# The slow crawl stays running, which keeps the second gatherer at hand.
 write_files("$top/watched", 'a.txt' => 'alpha');
 add_source($node, 'watched', ["file://$top/watched"], continuous => 'true');
+add_source($node, 'slow', ["http://$slow_host:$port/slow/"], fetch_timeout => '1 hour');
 ok(await('SELECT count(*) = 2 FROM forage.gatherers'), 'two gatherers run');
 
 my $watcher = 'SELECT pid FROM forage.crawls JOIN forage.leases ON id = watcher';
@@ -76,7 +78,7 @@ sql('CREATE TABLE stored (pid integer);
 
 my $requests = crawl_together(qw(a b c));
 is(most_at_once($requests), 4, 'three sources and two gatherers make four requests at once by default');
-is(sql('SELECT count(*), count(DISTINCT url) FROM forage.items'), '183|183', 'and find each page once');
+is(sql('SELECT count(*), count(DISTINCT url) FROM forage.items'), '184|184', 'and find each page once');
 is(sql('SELECT DISTINCT bottleneck FROM forage.crawl_bottlenecks'), 'fetching', 'held up by fetching');
 
 sql("INSERT INTO forage.site_hit_rules VALUES ('127.*', 1), ('$host', 7); TRUNCATE stored");
