@@ -26,7 +26,7 @@ sub set_filter
 	chmod 0755, "$top/filter";
 }
 
-# Returns the process ids of the gatherer and its children.
+# Returns the process ids of the gatherers and their children.
 sub start_stuck_crawl
 {
 	my ($database) = @_;
@@ -38,10 +38,10 @@ sub start_stuck_crawl
 		VALUES ('files', '{$url}', '1 hour')");
 	$node->poll_query_until($database, 'SELECT items > 1 FROM forage.crawl_status') or die;
 
-	my $pid = sql("SELECT pid $workers AND datname = '$database'");
-	my @children = split ' ', slurp_file("/proc/$pid/task/$pid/children");
+	my @gatherers = split ' ', sql("SELECT pid $workers AND datname = '$database' ORDER BY backend_start");
+	my @children = map { split ' ', slurp_file("/proc/$_/task/$_/children") } @gatherers;
 	die "the gatherer has no children\n" if !@children;
-	return $pid, @children;
+	return @gatherers, @children;
 }
 
 sub all_end
@@ -66,7 +66,7 @@ write_files("$top/files", %files, 'a.pdf' => '%PDF-1.4');
 
 my @pids = start_stuck_crawl('postgres');
 set_filter('true');
-sql("SELECT pg_terminate_backend($pids[0])");
+sql("SELECT pg_terminate_backend(pid) $workers");
 resumes('terminated gatherer', @pids);
 
 @pids = start_stuck_crawl('postgres');
