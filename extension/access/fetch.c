@@ -40,8 +40,10 @@ prefetch_buffer(Buffer buffer)
 
 /* The buffers are not pinned, so what is read from them is good for nothing but a prefetch. */
 void
-prefetch_rows(Relation table, const int64 *addresses, Size n)
+prefetch_rows(Relation table, const int64 *addresses, Size left)
 {
+	Size n = Min(left, PREFETCHED_ROWS);
+
 	if (!takes_hints(table))
 		return;
 	for (Size i = 0; i < n; i++)
@@ -66,6 +68,8 @@ prefetch_rows(Relation table, const int64 *addresses, Size n)
 			__builtin_prefetch(page + ItemIdGetOffset(PageGetItemId(page, offset)));
 		}
 	}
+	for (Size i = n; i < Min(left, 2 * n); i++)
+		prefetch_buffer(*hint_for(table, address_block(addresses[i])));
 }
 
 /* Does what the heap's own fetch does on coming to a page, so that it finds the page in hand. */

@@ -7,12 +7,10 @@
 #include "access/xact.h"
 #include "pgstat.h"
 #include "port/pg_crc32c.h"
+#include "storage/buf_internals.h"
 #include "storage/lmgr.h"
 
 #include "access/page.h"
-
-/* One use of a page in so many counts towards its staying in the buffers. */
-#define COUNTED_USES 16
 
 void
 page_init(Page page, uint64 owner, uint32 number, uint32 used)
@@ -91,10 +89,8 @@ page_pin(Relation index, BlockNumber block)
 bool
 page_pin_again(Relation relation, BlockNumber block, Buffer buffer)
 {
-	static uint32 turn;
-
-	turn = turn * 1664525 + 1013904223;
-	if (turn < PG_UINT32_MAX / COUNTED_USES)
+	if (BufferIsLocal(buffer) || BUF_STATE_GET_USAGECOUNT(pg_atomic_read_u32(
+									 &GetBufferDescriptor(buffer - 1)->state)) < BM_MAX_USAGE_COUNT)
 		return false;
 #if PG_VERSION_NUM >= 160000
 	if (!ReadRecentBuffer(relation->rd_locator, MAIN_FORKNUM, block, buffer))

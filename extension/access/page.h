@@ -52,7 +52,7 @@ extern Buffer page_pin(Relation index, BlockNumber block);
 
 /*
  * Pins a page of any relation in the buffer where it was last seen, if it is still there. That
- * spares a lookup, but does not count as a use, so now and then it declines.
+ * spares a lookup, but may not count as a use, so it declines while one would still count.
  */
 extern bool page_pin_again(Relation relation, BlockNumber block, Buffer buffer);
 

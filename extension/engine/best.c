@@ -4,12 +4,19 @@
  *
  * A score takes the upper half of a word. A column takes two words: one puts NULLs in their place,
  * and one holds the number. The lower half of the last word is the document's number, inverted.
+ *
+ * Longer strings are kept in a heap. Those of one word, as in a plain ranking, are collected until
+ * there are somewhat more than k, and then cut back by a selection that has no branch to
+ *mispredict.
  */
 #include "postgres.h"
+
+#include "miscadmin.h"
 
 #include "engine/best.h"
 
 #define OFFER_BATCH 256
+#define SPARE_SHARE 6 /* words are cut back once there is a spare one for every so many */
 #define SIGN_BIT (UINT64CONST(1) << 63)
 
 #define key_words(key) ((key)->column == SORT_BY_SCORE ? 1 : 2)
@@ -103,6 +110,66 @@ best_raise_bar(Best *best, const Property *first)
 	raise_bar(best, words);
 }
 
+/* Puts one of some words, chosen at random, in its place: the greater ones before it. */
+static Size
+partition(uint64 *words, Size n)
+{
+	static uint32 seed;
+	Size chosen = (uint64) (seed = seed * 1664525 + 1013904223) * n >> 32;
+	uint64 pivot = words[chosen];
+	Size place = 0;
+
+	words[chosen] = words[n - 1];
+	for (Size i = 0; i < n - 1; i++)
+	{
+		uint64 word = words[i];
+
+		words[i] = words[place];
+		words[place] = word;
+		place += word > pivot;
+	}
+	words[n - 1] = words[place];
+	words[place] = pivot;
+	return place;
+}
+
+static void
+sort_words(uint64 *words, Size n)
+{
+	for (Size place; n > 1; n = place)
+	{
+		CHECK_FOR_INTERRUPTS();
+		place = partition(words, n);
+		sort_words(words + place + 1, n - place - 1);
+	}
+}
+
+/* Keeps the best k strings of one word, if there are that many. */
+static void
+cut_back(Best *best)
+{
+	uint64 *words = best->strings;
+	Size last = best->k - 1;
+
+	if (best->nwords > 1 || best->count < best->k + best->full)
+		return;
+	for (Size from = 0, end = best->count, place;
+		 (place = from + partition(words + from, end - from)) != last;)
+	{
+		if (place < last)
+			from = place + 1;
+		else
+			end = place;
+	}
+
+	uint64 worst = words[last];
+
+	words[last] = words[0];
+	words[0] = worst;
+	best->count = best->k;
+	best->full = true;
+}
+
 void
 best_try_bar(Best *best, int32 score)
 {
@@ -112,9 +179,11 @@ best_try_bar(Best *best, int32 score)
 bool
 best_end_trial(Best *best, int32 score)
 {
+	cut_back(best);
 	if (best->count == best->k && (int32) (best->strings[0] >> 32) >= score)
 		return true;
 	best->count = best->bar[0] = 0;
+	best->full = false;
 	return false;
 }
 
@@ -195,9 +264,11 @@ sift_down(Best *best, Size at, const uint64 *string, int nwords)
 	memcpy(strings + at * nwords, string, nwords * sizeof(uint64));
 }
 
-static pg_attribute_always_inline void
-offer(Best *best, const uint64 *string, int nwords)
+static void
+offer(Best *best, const uint64 *string)
 {
+	int nwords = best->nwords;
+
 	if (best->count == best->k && likely(compare_strings(string, best->strings, nwords) < 0))
 		return;
 	if (best->after != NULL && compare_strings(string, best->after, nwords) >= 0)
@@ -209,7 +280,8 @@ offer(Best *best, const uint64 *string, int nwords)
 	}
 	array_reserve(best->strings, best->capacity, Max((best->count + 1) * nwords, 32));
 	memcpy(string_at(best, best->count++), string, nwords * sizeof(uint64));
-	for (Size at = best->count / 2; best->count == best->k && at-- > 0;)
+	best->full = best->count == best->k;
+	for (Size at = best->count / 2; best->full && at-- > 0;)
 	{
 		uint64 moved[MAX_KEY_WORDS];
 
@@ -242,34 +314,51 @@ offer_batch(Best *best, const uint32 *docs, const int32 *scores, uint32 n)
 	for (uint32 i = 0; i < n; i++)
 	{
 		strings[i][best->nwords - 1] |= ~docs[i];
-		offer(best, strings[i], best->nwords);
+		offer(best, strings[i]);
 	}
+}
+
+static void
+offer_words(Best *best, const uint32 *docs, const int32 *scores, uint32 n)
+{
+	uint32 flip = best->order->keys[0].descending ? 0 : PG_INT32_MAX;
+	uint64 below = best->after != NULL ? best->after[0] : PG_UINT64_MAX;
+	uint64 above = best->full ? best->strings[0] : 0;
+	Size count = best->count;
+
+	array_reserve(best->strings, best->capacity, count + n);
+
+	uint64 *words = best->strings;
+
+	for (uint32 i = 0; i < n; i++)
+	{
+		uint64 word = (uint64) ((uint32) scores[i] ^ flip) << 32 | ~docs[i];
+
+		words[count] = word;
+		count += (word > above) & (word < below);
+	}
+	best->count = count;
+	if (!best->full || count > best->k + best->k / SPARE_SHARE)
+		cut_back(best);
 }
 
 void
 best_offer(Best *best, const uint32 *docs, const int32 *scores, uint32 n)
 {
-	const SortKey *first = &best->order->keys[0];
-
-	for (uint32 i = 0; best->nwords == 1 && i < n; i++)
-	{
-		uint64 string = (uint64) (first->descending ? scores[i] : PG_INT32_MAX - scores[i]) << 32;
-
-		string |= ~docs[i];
-		offer(best, &string, 1);
-	}
-	for (uint32 from = 0; best->nwords > 1 && from < n; from += OFFER_BATCH)
-		offer_batch(best, docs + from, scores != NULL ? scores + from : NULL,
-					Min(OFFER_BATCH, n - from));
-
-	if (best->count == best->k)
+	for (uint32 from = 0; from < n; from += OFFER_BATCH)
+		(best->nwords == 1 ? offer_words : offer_batch)(
+			best, docs + from, scores != NULL ? scores + from : NULL, Min(OFFER_BATCH, n - from));
+	if (best->full)
 		raise_bar(best, best->strings);
 }
 
 void
 best_finish(Best *best)
 {
-	if (best->count > 0)
+	cut_back(best);
+	if (best->nwords == 1)
+		sort_words(best->strings, best->count);
+	else if (best->count > 0)
 		sort_strings(best->strings, best->count, best->nwords * sizeof(uint64), best);
 }
 

@@ -44,7 +44,8 @@ typedef struct Best
 	int nwords;						/* in a string */
 	Size k;
 	Size count;
-	uint64 *strings; /* once there are k, a heap with the worst on top */
+	uint64 *strings; /* once full, the first is the worst of the first k, which may be a heap */
+	bool full;
 	Size capacity;
 	const uint64 *after; /* only what is worse is wanted; may be NULL */
 	uint64 bar[2];		 /* the first key's words must reach this */

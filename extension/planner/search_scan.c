@@ -348,8 +348,7 @@ next_tuple(ScanState *node)
 
 		CHECK_FOR_INTERRUPTS();
 		if (scan->order.nkeys > 0 && hit % PREFETCHED_ROWS == 0)
-			prefetch_rows(node->ss_currentRelation, scan->addresses + hit,
-						  Min(PREFETCHED_ROWS, scan->count - hit));
+			prefetch_rows(node->ss_currentRelation, scan->addresses + hit, scan->count - hit);
 		pgstat_count_index_tuples(scan->index, 1);
 		if (fetch_visible(scan->fetch, scan->addresses[hit], node->ps.state->es_snapshot,
 						  scan->row))

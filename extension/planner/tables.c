@@ -7,7 +7,9 @@
 #include "access/genam.h"
 #include "access/table.h"
 #include "catalog/partition.h"
+#include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -133,8 +135,31 @@ find_word_column(Relation index, Node *expression)
 	return -1;
 }
 
+/* What a query asks of a table's rows, over entry 1. */
+static List *
+conditions_on(Query *query, int varno)
+{
+	Node *quals = query != NULL && query->jointree != NULL ? query->jointree->quals : NULL;
+	List *conditions = NIL;
+	ListCell *cell;
+
+	if (quals == NULL || checkExprHasSubLink(quals))
+		return NIL;
+	foreach (cell, IsA(quals, List) ? (List *) quals : make_ands_implicit((Expr *) quals))
+	{
+		Node *condition = copyObject(lfirst(cell));
+
+		if (bms_equal(pull_varnos(NULL, condition), bms_make_singleton(varno)))
+		{
+			ChangeVarNodes(condition, varno, 1, 0);
+			conditions = lappend(conditions, condition);
+		}
+	}
+	return conditions;
+}
+
 Oid
-index_for_column(Oid table, Node *expression, List *conditions, int *column)
+index_for_column(Oid table, Node *expression, Query *query, int varno, int *column)
 {
 	Oid best = InvalidOid;
 	int best_fit = 0;
@@ -145,7 +170,9 @@ index_for_column(Oid table, Node *expression, List *conditions, int *column)
 		Relation index = index_open(lfirst_oid(cell), NoLock);
 		List *predicate = RelationGetIndexPredicate(index);
 		int found = find_word_column(index, strip_relabels(expression));
-		int fit = predicate == NIL ? 3 : predicate_implied_by(predicate, conditions, false) ? 2 : 1;
+		int fit = predicate == NIL														? 3
+				  : predicate_implied_by(predicate, conditions_on(query, varno), false) ? 2
+																						: 1;
 
 		if (found >= 0 && fit > best_fit)
 		{

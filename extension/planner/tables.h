@@ -12,9 +12,10 @@ extern Oid index_for_row_type(Oid type);
 
 /*
  * An index with a word column for an expression over range table entry 1, and that column; or
- * InvalidOid. It is the oldest of all rows, or else of the rows that some conditions select.
+ * InvalidOid. It is the oldest of all rows, or else of the rows that a query, if there is one,
+ * selects from its entry varno.
  */
-extern Oid index_for_column(Oid table, Node *expression, List *conditions, int *column);
+extern Oid index_for_column(Oid table, Node *expression, Query *query, int varno, int *column);
 
 /* Whether an index is another, or a partition of it at any depth. */
 extern bool index_is_within(Oid index, Oid ancestor);

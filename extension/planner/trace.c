@@ -19,7 +19,6 @@
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -42,7 +41,8 @@ typedef struct Origin
 {
 	const Scope *scope; /* of the expression in hand */
 	RangeTblEntry *table;
-	List *conditions; /* that the table's rows meet, over entry 1 */
+	Query *query; /* that reads the table itself, or NULL */
+	int varno;	  /* the table's there */
 	bool lost;
 } Origin;
 
@@ -72,28 +72,6 @@ source_query(RangeTblEntry *entry, const Scope **scope)
 			return (Query *) cte->ctequery;
 	}
 	return NULL;
-}
-
-static List *
-conditions_on(Query *query, int varno)
-{
-	Node *quals = query->jointree != NULL ? query->jointree->quals : NULL;
-	List *conditions = NIL;
-	ListCell *cell;
-
-	if (quals == NULL || checkExprHasSubLink(quals))
-		return NIL;
-	foreach (cell, IsA(quals, List) ? (List *) quals : make_ands_implicit((Expr *) quals))
-	{
-		Node *condition = copyObject(lfirst(cell));
-
-		if (bms_equal(pull_varnos(NULL, condition), bms_make_singleton(varno)))
-		{
-			ChangeVarNodes(condition, varno, 1, 0);
-			conditions = lappend(conditions, condition);
-		}
-	}
-	return conditions;
 }
 
 static Node *resolve(Node *node, Origin *origin);
@@ -135,7 +113,8 @@ resolve_var(Var *var, Origin *origin)
 	{
 		origin->lost |= origin->table != NULL && origin->table->relid != entry->relid;
 		origin->table = entry;
-		origin->conditions = var->varlevelsup == 0 ? conditions_on(scope->query, var->varno) : NIL;
+		origin->query = var->varlevelsup == 0 ? scope->query : NULL;
+		origin->varno = var->varno;
 		return (Node *) makeVar(1, var->varattno, var->vartype, var->vartypmod, var->varcollid, 0);
 	}
 	if (entry != NULL && entry->rtekind == RTE_JOIN && var->varattno > 0 && entry->joinaliasvars)
@@ -201,7 +180,7 @@ trace(const PlannerInfo *root, ScoreCall *call)
 	else
 		call->index = index_for_column(
 			origin.table->relid, IsA(value, Var) ? value : eval_const_expressions(NULL, value),
-			origin.conditions, &call->column);
+			origin.query, origin.varno, &call->column);
 	return OidIsValid(call->index);
 }
 

@@ -20,17 +20,18 @@ CREATE TYPE forage.kql (
     STORAGE = extended
 );
 
+-- PostgreSQL parses the defaults twice for each call that it plans, and NULL is the quickest.
 CREATE FUNCTION forage.query(
     query    text,
     language text DEFAULT NULL,
-    match    text DEFAULT 'all',
-    syntax   text DEFAULT 'kql'
+    match    text DEFAULT NULL,
+    syntax   text DEFAULT NULL
 ) RETURNS forage.kql
     AS 'MODULE_PATHNAME', 'forage_query' LANGUAGE c STABLE PARALLEL SAFE COST 50;
 
 COMMENT ON TYPE forage.kql IS 'A parsed query, with all that its meaning depends on';
 COMMENT ON FUNCTION forage.query(text, text, text, text) IS
-    'Parses KQL. language defaults to forage.language; match is all or any; syntax is kql, lenient or plain';
+    'Parses KQL. language defaults to forage.language; match is all (the default) or any; syntax is kql (the default), lenient or plain';
 
 
 CREATE FUNCTION forage.explain_query(query forage.kql) RETURNS text
