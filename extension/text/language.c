@@ -17,6 +17,9 @@
 #define RULES_VERSION 2		  /* goes up with any change in this folder to some word's stems */
 #define MAX_STEMMED_BYTES 200 /* no language has longer words, and a cut one ends in a hash */
 
+#define MEMO_WORDS 2048
+#define MEMO_BYTES 27
+
 StaticAssertDecl(MAX_STEMS > MAX_PARTS, "a word has its own stem and those of its parts");
 
 /* What is no part of a word's stem, around an apostrophe. */
@@ -255,6 +258,35 @@ snowball_stem(Language *language, Bytes word)
 	return (Bytes){(const char *) symbols, sb_stemmer_length(language->stemmer)};
 }
 
+/* Snowball takes longer than a lookup in the index, and queries mostly have common words. */
+static Bytes
+remembered_stem(Language *language, Bytes word)
+{
+	static struct Memo
+	{
+		const Language *language;
+		uint8 word_length;
+		uint8 stem_length;
+		char word[MEMO_BYTES];
+		char stem[MEMO_BYTES];
+	} memos[MEMO_WORDS];
+	struct Memo *memo =
+		&memos[hash_bytes((const uint8 *) word.data, (int) word.length) % MEMO_WORDS];
+
+	if (memo->language == language && bytes_equal(word, (Bytes){memo->word, memo->word_length}))
+		return (Bytes){memo->stem, memo->stem_length};
+
+	Bytes stem = snowball_stem(language, word);
+
+	if (word.length <= MEMO_BYTES && stem.length <= MEMO_BYTES)
+	{
+		*memo = (struct Memo){language, (uint8) word.length, (uint8) stem.length};
+		memcpy(memo->word, word.data, word.length);
+		memcpy(memo->stem, stem.data, stem.length);
+	}
+	return stem;
+}
+
 static bool
 is_stemmed(const Language *language, Bytes word)
 {
@@ -275,7 +307,7 @@ language_stem(Language *language, Bytes word, char *buffer)
 
 	if (language == ENGLISH)
 		stem = english_base(stem);
-	stem = breaker_plain_form(language->light ? stem : snowball_stem(language, stem), buffer);
+	stem = breaker_plain_form(language->light ? stem : remembered_stem(language, stem), buffer);
 	if (language->light != NULL)
 		stem.length = language->light(buffer, stem.length);
 	return stem.length > 0 ? stem : breaker_plain_form(word, buffer);
