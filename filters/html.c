@@ -64,8 +64,8 @@ static Role
 role_of(Slice name)
 {
 	static const char *const names[ROLE_COUNT] = {
-		[ROLE_INLINE] = "span code em b i strong abbr acronym bdi bdo big cite data dfn font ins "
-						"kbd mark nobr q s samp small strike sub time tt u var wbr ruby rb",
+		[ROLE_INLINE] = ("span code em b i strong abbr acronym bdi bdo big cite data dfn font ins "
+						 "kbd mark nobr q s samp small strike sub time tt u var wbr ruby rb"),
 		[ROLE_ANCHOR] = "a",
 		[ROLE_CODE] = "script style",
 		[ROLE_UNSEEN] = "template del rt rp",

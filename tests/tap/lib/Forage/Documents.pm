@@ -33,7 +33,8 @@ sub pdf_text
 # its "resources", and further "objects", which are numbered from 4.
 sub pdf_file
 {
-	my %part = (objects => [], (map { $_ => '' } qw(catalog info page resources)), @_);
+	my @parts = @_;
+	my %part = (objects => [], (map { $_ => '' } qw(catalog info page resources)), @parts);
 	my @objects = ("<< /Type /Catalog /Pages 2 0 R $part{catalog} >>", '', "<< $part{info} >>", @{ $part{objects} });
 	my ($file, $table, @kids) = ("%PDF-1.7\n", '');
 
