@@ -2,7 +2,7 @@
  * tokenizer.c
  *		A tokenizer after the HTML standard's.
  *
- * libxml2's HTML parser takes a character at a time, at a tenth of this speed, and knows only
+ * libxml2's HTML parser takes a character at a time, at a third of this speed, and knows only
  * HTML 4. Text needs no tree, so tokens are enough.
  */
 #include "tokenizer.h"
