@@ -94,8 +94,13 @@ ask_handler(Task *task, void (*replied)(Job *, Slice))
 static void
 resolved(Job *job, Slice reply)
 {
-	if (keep_fields((Task *) job, reply, NAMES("entry", "canonical", "refresh")))
-		finish((Task *) job);
+	Task *task = (Task *) job;
+
+	/* As one field, they cost nothing to those who look through the result for others. */
+	if (field_has(reply, "entry"))
+		field_put(&task->result, "links", reply);
+	if (keep_fields(task, reply, NAMES("canonical", "refresh")))
+		finish(task);
 }
 
 static void

@@ -153,6 +153,7 @@ emit_result(Row *row, Slice fields)
 		NOINDEX,
 		SIGN_IN,
 		ENTRY,
+		LINKS,
 		RETRY,
 		RETRY_AFTER,
 		UNWANTED,
@@ -164,7 +165,7 @@ emit_result(Row *row, Slice fields)
 
 	fields_pick(fields,
 				NAMES("id", "outcome", "message", "stamp", "acl", "no_acl", "partial", "noindex",
-					  "sign_in", "entry", "retry", "retry_after", "unwanted", "media_type",
+					  "sign_in", "entry", "links", "retry", "retry_after", "unwanted", "media_type",
 					  "filtered"),
 				values);
 	add_number(row, values[ID]);
@@ -176,7 +177,7 @@ emit_result(Row *row, Slice fields)
 	add_short_text(row, values[PARTIAL]);
 	add_flag(row, values[NOINDEX]);
 	add_flag(row, values[SIGN_IN]);
-	add_flag(row, values[ENTRY]);
+	add_flag(row, values[ENTRY].data ? values[ENTRY] : values[LINKS]);
 	add_flag(row, values[RETRY]);
 	add_number(row, values[RETRY_AFTER]);
 	add_short_text(row, values[UNWANTED]);

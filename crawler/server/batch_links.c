@@ -44,6 +44,13 @@ typedef struct Link
 	int route;
 } Link;
 
+/* A result has entries of its own, such as a redirect's, and those that its links resolved to. */
+typedef struct Entries
+{
+	Slice own;
+	Slice resolved;
+} Entries;
+
 static memories_hash *memories;
 
 static void
@@ -96,14 +103,21 @@ is_news(uint64 name, const Link *link, int32 depth)
 	return true;
 }
 
+static Entries
+entries_of(Slice result)
+{
+	return (Entries){result, field_get(result, "links")};
+}
+
 static bool
-next_link(Slice *fields, Link *link)
+next_link(Entries *entries, Link *link)
 {
 	static const char *const names[] = {"url", "text", "route", NULL};
 	Slice values[lengthof(names)];
 	Slice entry;
 
-	while (field_next(fields, "entry", &entry))
+	while (field_next(&entries->resolved, "entry", &entry) ||
+		   field_next(&entries->own, "entry", &entry))
 	{
 		fields_pick(entry, names, values);
 		*link = (Link){values[0], values[1], (uint16) slice_number(values[2])};
@@ -166,6 +180,7 @@ forage_batch_pages(PG_FUNCTION_ARGS)
 	{
 		Slice picked[4];
 		StringInfoData packed;
+		Entries entries = entries_of(fields);
 		Link link;
 
 		fields_pick(fields, NAMES("id", "outcome", "canonical", "refresh"), picked);
@@ -174,7 +189,7 @@ forage_batch_pages(PG_FUNCTION_ARGS)
 		bool redirects = slice_is(picked[1], "moved") || slice_is(picked[1], "diverted");
 
 		pq_begintypsend(&packed);
-		while (next_link(&fields, &link))
+		while (next_link(&entries, &link))
 			if (leads_to_page(&link) && redirects)
 				same_as = link.url;
 			else if (leads_to_page(&link))
@@ -209,11 +224,12 @@ forage_batch_links(PG_FUNCTION_ARGS)
 	{
 		int64 id = slice_number(field_get(fields, "id"));
 		int page = 0;
+		Entries entries = entries_of(fields);
 		Link link;
 
 		while (page < npages && DatumGetInt64(pages[page]) != id)
 			page++;
-		while (page < npages && next_link(&fields, &link))
+		while (page < npages && next_link(&entries, &link))
 			if (name.length == 0 || is_news(name_hash, &link, (int32) DatumGetInt64(depths[page])))
 				emit(fcinfo,
 					 (Datum[]){pages[page], PointerGetDatum(clean_text(link.url)),

@@ -26,7 +26,8 @@ AS $$
              SELECT 'credential',
                     (SELECT string_agg(forage.field(key, value), '' ORDER BY key)
                      FROM jsonb_each_text(to_jsonb(c) - 'keytab'))
-                    || forage.field('keytab', regexp_replace(encode(c.keytab, 'hex'), '..', '%\&', 'g'))
+                    || forage.field('keytab',
+                                    regexp_replace(encode(c.keytab, 'hex'), '..', '%\&', 'g'))
              FROM forage.credentials c WHERE c.name = ANY (forage.credentials_of(s))
             ) setting (name, value)
     WHERE s.id = source AND setting.value IS NOT NULL
@@ -51,7 +52,7 @@ BEGIN
 END
 $$;
 
--- Could a rule have its credentials sent for a source? They go only to its start addresses' origins.
+-- Could a rule's credentials be sent for a source? They go only to its start addresses' origins.
 CREATE FUNCTION forage.rule_signs_in(rule forage.crawl_rules, source forage.content_sources)
     RETURNS boolean
     LANGUAGE sql STABLE
@@ -89,8 +90,8 @@ BEGIN
     ELSIF source.proxy IS NULL AND source.proxy_credentials IS NOT NULL THEN
         RAISE invalid_parameter_value USING MESSAGE = 'proxy_credentials need a proxy';
     ELSIF NOT forage.is_restoring()
-          AND forage.require_credentials(source.proxy_credentials) NOT IN ('basic', 'digest', 'ntlm')
-    THEN
+          AND forage.require_credentials(source.proxy_credentials)
+              NOT IN ('basic', 'digest', 'ntlm') THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'the method of proxy_credentials must be basic, digest or ntlm';
     END IF;
@@ -132,7 +133,8 @@ CREATE FUNCTION forage.check_rule_credentials() RETURNS trigger
 AS $$
 BEGIN
     PERFORM forage.require_credentials(NEW.credentials);
-    PERFORM forage.demand_readers(s.name, format('The crawl rule "%s" has credentials', NEW.pattern))
+    PERFORM forage.demand_readers(s.name,
+                                  format('The crawl rule "%s" has credentials', NEW.pattern))
     FROM forage.content_sources s WHERE s.readers IS NULL AND forage.rule_signs_in(NEW, s);
     RETURN NEW;
 END

@@ -72,7 +72,8 @@ BEGIN
           AND outcome IN ('document', 'unchanged', 'skipped', 'excluded', 'moved')),
     links AS MATERIALIZED (
         SELECT DISTINCT ON (l.url COLLATE "C")
-               l.url, l.page, p.root, p.depth, min(l.route) OVER (PARTITION BY l.url COLLATE "C") AS route
+               l.url, l.page, p.root, p.depth,
+               min(l.route) OVER (PARTITION BY l.url COLLATE "C") AS route
         FROM forage.batch_links(batch, ARRAY(SELECT id FROM pages),
                                 ARRAY(SELECT depth::bigint FROM pages), memory) l
         JOIN pages p ON p.id = l.page
@@ -110,14 +111,15 @@ CREATE FUNCTION forage.follow_moved_start(lane forage.lane, start forage.result,
 AS $$
 DECLARE
     link   record;
+    depth  integer := least(start.depth, 0) - 1;
     is_new boolean;
 BEGIN
     FOR link IN
         SELECT * FROM forage.batch_links(batch, ARRAY[start.id], '{0}', '') WHERE route % 2 = 0
     LOOP
         is_new := forage.url_id(lane.source_id, link.url) IS NULL;
-        PERFORM forage.enqueue_start(lane, link.url, start.address, least(start.depth, 0) - 1);
-        PERFORM forage.set_ways(lane, ARRAY[(link.url, least(start.depth, 0) - 1, link.route)::forage.way])
+        PERFORM forage.enqueue_start(lane, link.url, start.address, depth);
+        PERFORM forage.set_ways(lane, ARRAY[(link.url, depth, link.route)::forage.way])
         WHERE is_new AND link.route > 0;
     END LOOP;
 END

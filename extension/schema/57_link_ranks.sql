@@ -27,7 +27,8 @@ CREATE FUNCTION forage.fold_copies(source forage.content_sources, ids bigint[]) 
 AS $$
 DECLARE
     copies  forage.url_history[] := ARRAY(
-        SELECT h FROM forage.url_history h WHERE id = ANY (ids) AND (same_as > 0 AND has_item) IS TRUE
+        SELECT h FROM forage.url_history h
+        WHERE id = ANY (ids) AND (same_as > 0 AND has_item) IS TRUE
         UNION
         SELECT h FROM forage.url_history h WHERE same_as = ANY (ids) AND has_item);
     results forage.result[];
@@ -36,8 +37,8 @@ BEGIN
         RETURN NULL;
     END IF;
     SELECT array_agg(jsonb_populate_record(NULL::forage.result, jsonb_build_object(
-               'id', c.id, 'outcome', 'moved', 'stamp', c.stamp, 'claimed', c.seen, 'store', c.store,
-               'url', c.url, 'was_folder', false, 'had_item', true,
+               'id', c.id, 'outcome', 'moved', 'stamp', c.stamp, 'claimed', c.seen,
+               'store', c.store, 'url', c.url, 'was_folder', false, 'had_item', true,
                'message', CASE WHEN c.by_refresh THEN 'it refreshes to '
                                ELSE 'its canonical URL is ' END || o.url)))
     INTO results
@@ -85,15 +86,17 @@ DECLARE
     changed boolean;
 BEGIN
     WITH pages AS MATERIALIZED (
-        SELECT id, CASE WHEN r.acl = open THEN p.links END AS links, p.is_refresh IS TRUE AS refreshes,
+        SELECT id, CASE WHEN r.acl = open THEN p.links END AS links,
+               p.is_refresh IS TRUE AS refreshes,
                CASE WHEN r.outcome = 'document' OR (r.outcome = 'moved' AND r.acl = open)
                     THEN CASE WHEN p.same_as IS NOT NULL THEN forage.url_id(source, p.same_as) END
                END AS same_as
         FROM unnest(results) r LEFT JOIN forage.batch_pages(batch) p USING (id)
-        WHERE r.outcome IN ('document', 'refused') OR forage.is_proof_of_loss(r.outcome, r.is_hopeless)
-              OR (r.outcome = 'unchanged' AND r.acl <> open)),
+        WHERE r.outcome IN ('document', 'refused') OR (r.outcome = 'unchanged' AND r.acl <> open)
+              OR forage.is_proof_of_loss(r.outcome, r.is_hopeless)),
     dropped AS (
-        DELETE FROM forage.page_links WHERE id = ANY (ARRAY(SELECT id FROM pages WHERE links IS NULL))
+        DELETE FROM forage.page_links
+        WHERE id = ANY (ARRAY(SELECT id FROM pages WHERE links IS NULL))
         RETURNING 1),
     stored AS (
         INSERT INTO forage.page_links AS l SELECT id, links FROM pages WHERE links IS NOT NULL
@@ -121,8 +124,9 @@ DECLARE
     has_new   boolean;
 BEGIN
     SELECT array_agg(id) FILTER (WHERE outcome = 'document'),
-           array_agg(id) FILTER (WHERE had_item AND (outcome = 'refused'
-                                                     OR forage.is_proof_of_loss(outcome, is_hopeless))),
+           array_agg(id) FILTER (WHERE had_item
+                                 AND (outcome = 'refused'
+                                      OR forage.is_proof_of_loss(outcome, is_hopeless))),
            bool_or(outcome = 'document' AND NOT had_item)
     INTO documents, lost, has_new
     FROM unnest(results);
@@ -168,7 +172,8 @@ BEGIN
                    FROM unnest(pages.ids) WITH ORDINALITY p (page, place);
     WITH signs AS MATERIALIZED (
         SELECT g.*
-        FROM forage.link_graph(pages.ids, pages.urls, pages.aliases, source.start_addresses, links) g
+        FROM forage.link_graph(pages.ids, pages.urls, pages.aliases, source.start_addresses,
+                               links) g
         JOIN unnest(pages.items) id USING (id)
         WHERE is_open),
     dropped AS (
