@@ -16,7 +16,12 @@
 /* Roomy pipes keep the children busy while the gatherer is in the database. */
 #define PIPE_BYTES ((size_t) 1024 * 1024)
 
+/* Once an account has 64 MB in pipes, Linux gives it only tiny ones. */
+#define MAX_ROOMY_CHILDREN 10
+
 #define YIELDING_NICENESS 5
+
+static int roomy_children;
 
 static int
 spawn(pid_t *pid, char *const *arguments, int input, int output)
@@ -66,9 +71,10 @@ child_start(Child *child, char *const *arguments, bool yields, Bytes *cause)
 		setpriority(PRIO_PROCESS, child->pid, getpriority(PRIO_PROCESS, 0) + YIELDING_NICENESS);
 	fcntl(child->input, F_SETFL, O_NONBLOCK);
 	fcntl(child->output, F_SETFL, O_NONBLOCK);
-	/* An account may have only so much in pipes, which is kept for those that work in bulk. */
-	if (yields)
+	child->is_roomy = yields && roomy_children < MAX_ROOMY_CHILDREN;
+	if (child->is_roomy)
 	{
+		roomy_children++;
 		fcntl(child->input, F_SETPIPE_SZ, (int) PIPE_BYTES);
 		fcntl(child->output, F_SETPIPE_SZ, (int) PIPE_BYTES);
 	}
@@ -143,6 +149,7 @@ child_stop(Child *child)
 
 	if (child->pid != 0)
 	{
+		roomy_children -= child->is_roomy;
 		kill(-child->pid, SIGKILL);
 		close(child->input);
 		close(child->output);

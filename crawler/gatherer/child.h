@@ -12,13 +12,14 @@
 
 typedef struct Child
 {
-	pid_t pid;	  /* 0 while it is not running */
-	int input;	  /* our end of its standard input */
-	int output;	  /* and of its standard output */
-	Bytes unsent; /* requests */
-	size_t sent;  /* of those, already written */
-	Bytes unread; /* replies */
-	size_t taken; /* of those, already handed out */
+	pid_t pid;	   /* 0 while it is not running */
+	int input;	   /* our end of its standard input */
+	int output;	   /* and of its standard output */
+	bool is_roomy; /* those pipes have been enlarged */
+	Bytes unsent;  /* requests */
+	size_t sent;   /* of those, already written */
+	Bytes unread;  /* replies */
+	size_t taken;  /* of those, already handed out */
 } Child;
 
 /*

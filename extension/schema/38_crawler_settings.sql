@@ -5,7 +5,7 @@ CREATE TABLE forage.crawler_settings (
     gatherers         integer NOT NULL DEFAULT 2 CHECK (gatherers BETWEEN 1 AND 16),
     max_crawls        integer NOT NULL DEFAULT 32 CHECK (max_crawls BETWEEN 1 AND 500),
     requests_per_host integer NOT NULL DEFAULT 4 CHECK (requests_per_host BETWEEN 1 AND 64),
-    fetch_processes   integer NOT NULL DEFAULT 1 CHECK (fetch_processes BETWEEN 1 AND 64),
+    fetch_processes   integer NOT NULL DEFAULT 2 CHECK (fetch_processes BETWEEN 1 AND 64),
     filter_processes  integer CHECK (filter_processes BETWEEN 1 AND 64),
     ocr               text CHECK (ocr ~ '^[A-Za-z_]+(\+[A-Za-z_]+)*$'),
     throttle_cpu      integer DEFAULT 60 CHECK (throttle_cpu BETWEEN 0 AND 100),

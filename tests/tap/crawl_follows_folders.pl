@@ -116,23 +116,23 @@ IPC::Run::run([$host], \$requests, \my $replies);
 is_deeply([ $replies =~ /^outcome \d+\n(\w+)/mg ], [qw(missing skipped skipped)],
 	'the host reads nothing outside its start addresses');
 
-write_files($top, 'big/photo.png' => "\x89PNG\r\n\x1a\n\0\0\0\rIHDR" . "\0" x 100,
+write_files($top, 'big/film.mp4' => "\0\0\0\x18ftypmp42" . "\0" x 100,
 	'big/long.txt' => "\xc3\xa9" x 10_000_001, 'big/huge.txt' => '', 'big/empty' => '');
 truncate "$top/big/huge.txt", 500_000_000;
-truncate "$top/big/photo.png", 200_000_000;
+truncate "$top/big/film.mp4", 200_000_000;
 add_source($node, 'big', ["file://$top/big"]);
 crawl($node, 'big');
 is_deeply(
 	items($node, "file://$top/big/", "concat_ws(' ', title, filetype, partial, length(body))"),
 	{
-		'photo.png' => 'photo.png png t', 'long.txt' => 'long.txt txt t 10000000',
+		'film.mp4' => 'film.mp4 mp4 t', 'long.txt' => 'long.txt txt t 10000000',
 		'huge.txt' => 'huge.txt txt t', empty => 'empty txt f 0'
 	},
 	'what cannot be read whole is found by name, and flagged');
 is_deeply(
 	crawl_log($node, "file://$top/big/"),
 	{
-		'photo.png' => 'partial: no filter reads its type, image/png',
+		'film.mp4' => 'partial: no filter reads its type, video/mp4',
 		'long.txt' => 'partial: its text was cut at the cap of 10000000 characters',
 		'huge.txt' => 'partial: it is larger than max_bytes (268435456)'
 	},
