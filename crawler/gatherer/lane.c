@@ -112,8 +112,10 @@ submit(Lane *lane)
 				   ", $1, %s, %" PRId64 ", %" PRId64 ", %" PRId64 ")",
 				   lane->lease, lane->source_id, boolean(lane->kind == LANE_URGENT), lane->epoch,
 				   boolean(ahead), lane->fetching, lane->filtering, lane->indexing);
-	if (was_taken(lane, &lane->pipeline.results))
-		lane->fetching = lane->filtering = lane->indexing = lane->claim_at = 0;
+	if (!was_taken(lane, &lane->pipeline.results))
+		return;
+	lane->pipeline.weight = 0;
+	lane->fetching = lane->filtering = lane->indexing = lane->claim_at = 0;
 }
 
 static void
@@ -146,7 +148,7 @@ has_batch(Lane *lane)
 	int64_t delay = pipeline->load >= BULK_LOAD ? BULK_DELAY_MS : BATCH_DELAY_MS;
 
 	return pipeline->results.length > 0 &&
-		   (pipeline->results.length >= PIPELINE_MAX_RESULTS || pipeline->load == 0 ||
+		   (pipeline->weight >= PIPELINE_MAX_WEIGHT || pipeline->load == 0 ||
 			children_time() - lane->emptied_at >= delay);
 }
 

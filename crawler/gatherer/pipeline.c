@@ -14,6 +14,9 @@
 /* Handlers are kept waiting while this much is with the filters. */
 #define MAX_BACKLOG ((size_t) 6 * 1024 * 1024)
 
+/* A byte of a listing takes about this much longer to store than one of text. */
+#define LISTING_WEIGHT 12
+
 /* So many URLs in a row go to one process, since they are likely to share a folder. */
 #define RUN_LENGTH 32
 
@@ -41,11 +44,13 @@ static void
 finish(Task *task)
 {
 	Pipeline *pipeline = task->reading.job.owner;
+	bool is_listing = slice_is(field_get(bytes_slice(&task->result), "outcome"), "listing");
 	size_t begun = field_begin(&pipeline->results, "result");
 
 	fields_copy(&pipeline->results, bytes_slice(&task->entry), NAMES("id", "unwanted"));
 	bytes_add(&pipeline->results, bytes_slice(&task->result));
 	field_end(&pipeline->results, begun);
+	pipeline->weight += task->result.length * (is_listing ? LISTING_WEIGHT : 1);
 	pipeline->load--;
 	task_free(&task->reading.job);
 }
@@ -304,7 +309,7 @@ pipeline_close(Pipeline *pipeline)
 bool
 pipeline_has_room(const Pipeline *pipeline)
 {
-	return pipeline->backlog < MAX_BACKLOG && pipeline->results.length < PIPELINE_MAX_RESULTS;
+	return pipeline->backlog < MAX_BACKLOG && pipeline->weight < PIPELINE_MAX_WEIGHT;
 }
 
 bool

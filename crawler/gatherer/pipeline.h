@@ -9,14 +9,16 @@
 
 #include "gatherer/filters.h"
 
-/* It takes no more from its handlers while this many bytes of results wait. */
-#define PIPELINE_MAX_RESULTS ((size_t) 8 * 1024 * 1024)
+/* It takes no more from its handlers while results of this weight wait. */
+#define PIPELINE_MAX_WEIGHT ((size_t) 8 * 1024 * 1024)
 
 typedef struct Pipeline
 {
 	Haste haste;   /* the owner's to set */
 	Bytes results; /* what has come out; the owner empties it */
-	size_t load;   /* URLs that are in and have not come out */
+	size_t
+		weight;	 /* of those: the bytes of text that would take as long to store; it zeroes this */
+	size_t load; /* URLs that are in and have not come out */
 
 	Bytes settings;
 	Bytes schemes; /* of those, the "handler" fields */

@@ -77,6 +77,11 @@ BEGIN
     DELETE FROM forage.crawl_history h WHERE h.source = name AND finished < expiry;
     DELETE FROM forage.crawl_log l
     WHERE l.source = name AND l.outcome = 'removed' AND logged_at < expiry;
+    DELETE FROM forage.hosts WHERE host = ANY (ARRAY(
+        SELECT host FROM forage.hosts h
+        WHERE (resume_at > now()) IS NOT TRUE
+          AND NOT EXISTS (SELECT FROM forage.host_shares s WHERE s.host = h.host)
+        FOR UPDATE SKIP LOCKED));
     INSERT INTO forage.crawl_history
     SELECT name, c.kind, CASE WHEN is_complete AND c.outages > 0 THEN 'outage' ELSE outcome END,
            c.started, c.finished, c.done, c.added, c.changed, c.deleted, c.errors, c.items

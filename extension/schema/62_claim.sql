@@ -51,20 +51,26 @@ BEGIN
 END
 $$;
 
+-- A full crawl takes few folders at a time, or it would queue a whole share before reading any of it.
 CREATE FUNCTION forage.lease_entries(our_lease bigint, lane forage.lane, of_host text,
                                      turn forage.turn) RETURNS forage.claimed[]
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     tick    bigint := nextval('forage.item_ids');
+    folders integer := CASE lane.kind WHEN 'full' THEN 32 ELSE turn.count END;
     entries forage.claimed[];
 BEGIN
-    WITH leased AS (
+    WITH first AS (
+        SELECT id, position, row_number() OVER (ORDER BY position) AS rank
+        FROM forage.gather_queue
+        WHERE source_id = lane.source_id AND urgent = lane.urgent AND lease = 0 AND host = of_host
+        ORDER BY position LIMIT greatest(turn.count, 0)),
+    leased AS (
         UPDATE forage.gather_queue SET lease = our_lease, claimed = tick, slots = turn.slots
-        WHERE id = ANY (ARRAY(SELECT id FROM forage.gather_queue
-                              WHERE source_id = lane.source_id AND urgent = lane.urgent AND lease = 0
-                                AND host = of_host
-                              ORDER BY position LIMIT greatest(turn.count, 0)))
+        WHERE id = ANY (ARRAY(SELECT id FROM first
+                              WHERE rank <= folders
+                                 OR position < forage.queue_position(0, 'walk', true)))
           AND (urgent = lane.urgent) IS TRUE
         RETURNING id, prunes, address, position)
     SELECT array_agg((id, prunes, address, turn.slots, turn.delay, turn.refusal)::forage.claimed

@@ -104,6 +104,19 @@ sql("SELECT count(*) FROM forage.search('down')");
 follows(\%files, 'so is what changed while the server was down');
 await_watching();
 
+# The watcher is held still while more happens than the kernel keeps events for.
+my $gatherer = sql('SELECT pid FROM forage.crawls JOIN forage.leases ON id = watcher');
+my @children = split ' ', slurp_file("/proc/$gatherer/task/$gatherer/children");
+kill 'STOP', @children;
+utime undef, undef, "$root/a.txt", "$root/down.txt"
+  for 0 .. slurp_file('/proc/sys/fs/inotify/max_queued_events') / 2;
+write_files($root, 'lost/e.txt' => $files{'lost/e.txt'} = 'lost');
+kill 'CONT', @children;
+follows(\%files, 'when events are lost, the folders are gone through again');
+write_files($root, 'lost/e.txt' => $files{'lost/e.txt'} = 'found');
+follows(\%files, 'and new ones among them are watched');
+await_watching();
+
 # inotify tells nothing of a write through a link that lies outside.
 link "$root/a.txt", "$top/link";
 write_files($top, link => 'unseen');

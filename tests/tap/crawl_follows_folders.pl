@@ -66,6 +66,19 @@ rename "$top/away", $root;
 crawl($node, 'share');
 is_deeply(crawl_log($node, 'file:'), {}, 'the log forgets an outage that is over');
 
+# This handler dies having sent the first part of a listing.
+write_files($top, handler => <<'END');
+#!/bin/sh
+printf 'ready 0\n\n'
+id=$(sed -n '/^fetch /{n;n;p;q}')
+printf 'result 900\nid %s\n%s\noutcome 7\nlisting\n' ${#id} $id
+END
+chmod 0755, "$top/handler";
+sql("INSERT INTO forage.protocol_handlers VALUES ('file', '$top/handler')");
+like(crawl($node, 'share'), qr/WARNING: +could not crawl .*handler exited/, 'a listing that breaks off is told');
+is_deeply(items($node, $url), \%expected, 'and deletes nothing');
+sql('DELETE FROM forage.protocol_handlers WHERE NOT built_in');
+
 chmod 0, "$root/keep";
 crawl($node, 'share');
 like(crawl_log($node, $url)->{keep}, qr/^refused: .*Permission denied/, 'a closed folder is logged');
