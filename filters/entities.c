@@ -9,6 +9,7 @@
 #include "office/codepage.h"
 
 #define LONGEST_BARE_NAME 6
+#define LAST_OF_HTML4 0x2666
 #define REPLACEMENT 0xFFFD
 
 /* HTML 5 names a Latin letter by its base and its accent. */
@@ -49,7 +50,20 @@ add_others(GHashTable *table)
 	g_strfreev(words);
 }
 
-/* The character of a name, or 0. libxml2 searches its table from end to end, so it is kept here. */
+/* libxml2 searches its own table from end to end. */
+static void
+add_html4(GHashTable *table)
+{
+	for (gunichar character = 1; character <= LAST_OF_HTML4; character++)
+	{
+		const htmlEntityDesc *entity = htmlEntityValueLookup(character);
+
+		if (entity != NULL)
+			g_hash_table_insert(table, g_strdup(entity->name), GUINT_TO_POINTER(character));
+	}
+}
+
+/* The character of a name, or 0. */
 static gunichar
 character_named(const char *name)
 {
@@ -58,16 +72,11 @@ character_named(const char *name)
 	if (table == NULL)
 	{
 		table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+		add_html4(table);
 		add_accented(table);
 		add_others(table);
 	}
-
-	gunichar character = GPOINTER_TO_UINT(g_hash_table_lookup(table, name));
-	const htmlEntityDesc *entity = character ? NULL : htmlEntityLookup((const xmlChar *) name);
-
-	if (entity != NULL)
-		g_hash_table_insert(table, g_strdup(name), GUINT_TO_POINTER(character = entity->value));
-	return character;
+	return GPOINTER_TO_UINT(g_hash_table_lookup(table, name));
 }
 
 static Slice
