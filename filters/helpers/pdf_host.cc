@@ -60,10 +60,20 @@ put(const char *name, const std::string &value)
 	field_put(&host_output, name, Slice{value.data(), value.size()});
 }
 
+/* Versions of poppler differ on how to construct it. */
+static Object
+nothing()
+{
+	Object object;
+
+	object.setToNull();
+	return object;
+}
+
 static Object
 member(const Object &parent, const char *key)
 {
-	return parent.isDict() ? parent.dictLookup(key) : Object(objNull);
+	return parent.isDict() ? parent.dictLookup(key) : nothing();
 }
 
 static bool
@@ -303,7 +313,7 @@ read_properties(Reader &reader, const Object &catalog)
 static void
 read_pdf(Slice request, Slice content)
 {
-	PDFDoc pdf(new MemStream(content.data, 0, content.length, Object(objNull)));
+	PDFDoc pdf(new MemStream(content.data, 0, content.length, nothing()));
 	Reader reader = {&pdf, field_has(request, "ocr"), {}, 0, MAX_STREAM_BYTES};
 
 	if (!pdf.isOk() || pdf.getNumPages() == 0)

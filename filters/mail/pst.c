@@ -6,11 +6,19 @@
 #include <libpff.h>
 
 #include "mapi.h"
+#include "office/binary.h"
 
 #define MAX_FOLDER_DEPTH 64
 
 /* Folders may share their messages, so each counts towards the limit on expansion. */
 #define ITEM_BYTES 1024
+
+/* libbfio's own reader of memory runs past the end of a file that was cut short. */
+typedef struct Source
+{
+	Slice content;
+	uint64_t offset;
+} Source;
 
 static void read_message(Document *document, libpff_item_t *item);
 
@@ -171,18 +179,67 @@ read_folder(Document *document, libpff_item_t *folder, int depth)
 	}
 }
 
+static int
+open_source(intptr_t *source, int flags, libbfio_error_t **error)
+{
+	return 1;
+}
+
+static int
+close_source(intptr_t *source, libbfio_error_t **error)
+{
+	return 0;
+}
+
+static int
+is_there(intptr_t *source, libbfio_error_t **error)
+{
+	return 1;
+}
+
+static int
+measure_source(intptr_t *source, size64_t *size, libbfio_error_t **error)
+{
+	*size = ((Source *) source)->content.length;
+	return 1;
+}
+
+static ssize_t
+read_source(intptr_t *handle, uint8_t *buffer, size_t size, libbfio_error_t **error)
+{
+	Source *source = (Source *) handle;
+	Slice part = part_at(source->content, source->offset, size);
+
+	memcpy(buffer, part.data, part.length);
+	source->offset += part.length;
+	return part.length;
+}
+
+static off64_t
+seek_source(intptr_t *handle, off64_t offset, int whence, libbfio_error_t **error)
+{
+	Source *source = (Source *) handle;
+
+	source->offset = offset + (whence == SEEK_CUR	? source->offset
+							   : whence == SEEK_END ? source->content.length
+													: 0);
+	return source->offset;
+}
+
 static void
 extract_pst(Document *document)
 {
+	Source source = {document->content};
 	libbfio_handle_t *input = NULL;
 	libpff_file_t *file = NULL;
 	libpff_item_t *root = NULL;
 
-	if (libbfio_memory_range_initialize(&input, NULL) != 1 ||
+	if (libbfio_handle_initialize(&input, (intptr_t *) &source, NULL, NULL, open_source,
+								  close_source, read_source, NULL, seek_source, is_there, is_there,
+								  measure_source, LIBBFIO_FLAG_IO_HANDLE_CLONE_BY_REFERENCE,
+								  NULL) != 1 ||
 		libpff_file_initialize(&file, NULL) != 1)
 		pipe_out_of_memory();
-	libbfio_memory_range_set(input, (uint8_t *) document->content.data, document->content.length,
-							 NULL);
 	if (libpff_file_open_file_io_handle(file, input, LIBPFF_OPEN_READ, NULL) == 1 &&
 		libpff_file_get_root_folder(file, &root, NULL) == 1)
 		read_folder(document, root, 0);
