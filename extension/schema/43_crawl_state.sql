@@ -127,10 +127,13 @@ CREATE TABLE forage.gather_queue (
 COMMENT ON TABLE forage.gather_queue IS 'Internal: the URLs that have yet to be fetched';
 
 -- Claims wade through dead entries until VACUUM has run, however many live ones there are.
-CREATE TABLE forage.gather_queue_default PARTITION OF forage.gather_queue
-    (PRIMARY KEY (id, urgent)) FOR VALUES IN ('default')
+CREATE TABLE forage.gather_queue_default PARTITION OF forage.gather_queue FOR VALUES IN ('default')
     WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 20000);
 CREATE INDEX ON forage.gather_queue_default (source_id, urgent, lease, host, position);
+
+-- The cast keeps the planner from reading all of this index for a condition on the lane.
+CREATE UNIQUE INDEX ON forage.gather_queue_default (id, (urgent::integer));
+ALTER TABLE forage.gather_queue_default REPLICA IDENTITY FULL;
 
 CREATE TABLE forage.leases (
     id      bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

@@ -210,8 +210,9 @@ BEGIN
     PERFORM forage.free_entries(lease, lane, holds_any);
     entries := forage.claim_entries(lease, lane, room);
     IF entries IS NULL THEN
-        IF NOT EXISTS (SELECT FROM forage.gather_queue q
-                       WHERE q.source_id = lane.source_id AND q.urgent = lane.urgent) THEN
+        PERFORM FROM forage.gather_queue q
+        WHERE q.source_id = lane.source_id AND q.urgent = lane.urgent ORDER BY q.lease DESC LIMIT 1;
+        IF NOT FOUND THEN
             PERFORM forage.close_lane(source, urgent);
             RETURN NEXT;
         END IF;
