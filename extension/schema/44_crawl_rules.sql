@@ -158,7 +158,8 @@ AS $$
          split_part(split_part(regexp_replace(url, '^[^/]*//[^/]*', ''), '?', 1), '/', -1) AS name,
          lower(CASE WHEN name LIKE '%.%' THEN split_part(forage.decoded_url(name), '.', -1)
                     ELSE '' END) AS extension
-    WHERE extension = ANY (excluded) OR (extension <> ALL (included) AND (extension <> '' OR NOT linked))
+    WHERE extension = ANY (excluded)
+       OR (extension <> ALL (included) AND (extension <> '' OR NOT linked))
 $$;
 
 -- What rules, type lists and the depth limit say of URLs. Those that none concerns have no row.

@@ -88,7 +88,8 @@ $$;
  */
 CREATE FUNCTION forage.queue_position(id bigint, errand text, is_folder boolean) RETURNS bigint
     LANGUAGE sql IMMUTABLE
-    RETURN id + (CASE WHEN errand IN ('change', 'prune') THEN 0 WHEN is_folder THEN 2 ELSE 1 END::bigint << 61);
+    RETURN id + (CASE WHEN errand IN ('change', 'prune') THEN 0
+                      WHEN is_folder THEN 2 ELSE 1 END::bigint << 61);
 
 CREATE FUNCTION forage.count_queued(lane forage.lane, entries bigint, new_pages bigint) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp

@@ -63,7 +63,8 @@ BEGIN
                    ELSE h.acl END,
         has_item = r.outcome = 'document' OR (h.has_item AND r.outcome <> 'listing' AND NOT lost),
         is_folder = r.outcome = 'listing'
-                    OR (h.is_folder AND r.outcome <> 'document' AND (NOT lost OR r.outcome = 'excluded')),
+                    OR (h.is_folder AND r.outcome <> 'document'
+                        AND (NOT lost OR r.outcome = 'excluded')),
         recheck = r.outcome <> 'excluded'
                   AND (r.outcome NOT IN ('document', 'unchanged', 'skipped') OR r.stamp IS NULL
                        OR (r.outcome = 'unchanged' AND h.is_folder)),

@@ -107,8 +107,9 @@ BEGIN
     IF reported.problem IS NOT NULL THEN
         UPDATE forage.crawls c
         SET watcher = 0, watch_problem = reported.problem,
-            poll_at = coalesce(poll_at, clock_timestamp() + CASE WHEN watch_problem IS NULL
-                                                                THEN '1 second' ELSE source.poll_every END)
+            poll_at = least(poll_at, clock_timestamp() + CASE WHEN watch_problem IS NULL
+                                                              THEN '1 second'
+                                                              ELSE source.poll_every END)
         WHERE c.source_id = source_id;
     ELSIF reported.rescan THEN
         UPDATE forage.crawls c SET watch_problem = NULL, requested = coalesce(requested, 'cleanup')

@@ -81,7 +81,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION forage.stop_crawl IS
-    'Ends a source''s crawl, and any that was asked for. What it has stored stays, as does the schedule';
+    'Ends a source''s crawl, and any that was asked for. Its items and its schedule stay';
 
 -- Has the crawl of that number, or a later one, ended? Tells the client how it is going.
 CREATE FUNCTION forage.poll_crawl(source_id integer, number bigint, report boolean) RETURNS boolean

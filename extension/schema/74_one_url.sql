@@ -84,7 +84,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION forage.why IS 'Why a URL is or is not in the index, for each source that it concerns';
+COMMENT ON FUNCTION forage.why IS
+    'Why a URL is or is not in the index, for each source that it concerns';
 
 -- False if the source neither knows the URL nor has a place for it.
 CREATE FUNCTION forage.recrawl_in(source forage.content_sources, wanted text) RETURNS boolean

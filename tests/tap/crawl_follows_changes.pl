@@ -39,8 +39,9 @@ await_watching();
 is(sql('SELECT next_crawl - finished FROM forage.crawl_status'), '04:00:00', 'a clean-up is due in four hours');
 my $crawls = sql('SELECT count(*) FROM forage.crawl_history');
 
-%files = (%files, 'a.txt' => 'ALPHA', 'two words.txt' => 'new', 'new/er/d.txt' => 'delta');
-write_files($root, %files{ 'a.txt', 'two words.txt', 'new/er/d.txt' });
+my %saved = ('a.txt' => 'ALPHA', 'two words.txt' => 'new', 'new/er/d.txt' => 'delta');
+write_files($root, %saved);
+%files = (%files, %saved);
 $files{'two%20words.txt'} = delete $files{'two words.txt'};
 follows(\%files, 'saved files and new folders are found');
 
@@ -84,7 +85,8 @@ write_files($root, 'paused.txt' => 'paused');
 ok(await('SELECT changes_waiting > 0 FROM forage.crawl_status'), 'the queue collects during a pause');
 is_deeply(items($node, $url), \%files, 'but nothing is fetched');
 sql("SELECT forage.resume_crawl('share')");
-follows({ %files = (%files, 'paused.txt' => 'paused') }, 'until it is resumed');
+$files{'paused.txt'} = 'paused';
+follows(\%files, 'until it is resumed');
 
 rename $root, "$top/away";
 mkdir $root;
