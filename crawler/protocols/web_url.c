@@ -76,6 +76,9 @@ add_canonical(Bytes *out, CURLU *url, bool verbatim)
 	bool valid = slice_among(slice_of(parts[SCHEME]), schemes) && parts[USER] == NULL &&
 				 parts[HOST] != NULL && parts[PATH] != NULL;
 
+	/* libcurl decodes escapes in a host, even to what it would not read again. */
+	for (const char *c = parts[HOST]; valid && *c != '\0'; c++)
+		valid = !iscntrl((unsigned char) *c) && *c != '%';
 	if (valid)
 	{
 		bytes_printf(out, "%s://%s%s%s", parts[SCHEME], parts[HOST], parts[PORT] ? ":" : "",

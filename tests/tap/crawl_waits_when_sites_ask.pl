@@ -16,14 +16,15 @@ my @names = map { "$_.html" } 1 .. 20;
 
 # A file in the folder "when" turns a fault on.
 start_nginx($port, <<"END");
-	} log_format timed '\$msec \$status \$uri'; server { listen 127.0.0.1:$port default_server; server_name b;
+	} log_format ended '\$msec \$status \$uri'; server { listen 127.0.0.1:$port default_server; server_name b;
 	listen 127.0.0.2:$port; root $top; default_type text/html;
-	access_log $top/timed.log timed;
+	access_log $top/timed.log ended;
 	location /busy/ { if (-f $top/when/busy) { add_header Retry-After 2 always; return 429; } }
 	location = /busy/ {}
 	location = /flaky/1.html { if (-f $top/when/flaky) { return 502; } }
 	location = /flaky/2.html { return 500; }
 	location = /flaky/3.html { return 400; }
+	location ~ ^/stuck/[0-9] { limit_rate 1; }
 	location /drops/ {
 		if (-f $top/when/404) { return 404; }
 		if (-f $top/when/401) { return 401; }
@@ -51,7 +52,7 @@ sub settle
 }
 
 publish_in("$top/$_", 'index.html' => 'front' . links(@names), map { $_ => "page $_" } @names)
-  for qw(busy flaky drops);
+  for qw(busy flaky drops stuck);
 publish_in("$top/polite", 'index.html' => links(1 .. 4), map { $_ => 'page' } 1 .. 4);
 
 fault('busy');
@@ -77,6 +78,11 @@ is(timed(500) . ' ' . timed(400), '2 1', 'a lasting one max_retries times, and a
 like(crawl_log($node, "$site/flaky/")->{'2.html'}, qr/^failed: .*500/, 'and it is logged');
 my @times = map { $_->[0] } timed('200 /polite/');
 cmp_ok(min(map { $times[$_] - $times[ $_ - 1 ] } 1 .. 4), '>=', 0.199, 'Crawl-delay spaces the requests');
+sql('TRUNCATE forage.content_sources');
+
+add_source($node, 'two', [ "$site/stuck/", "http://127.0.0.2:$port/polite/" ]);
+ok(wait_until(sub { keys %{ items($node, "http://127.0.0.2:$port/") } == 5 }), 'a host is crawled');
+is(keys %{ items($node, "$site/stuck/") }, 1, 'while another of the same source is stuck');
 sql('TRUNCATE forage.content_sources');
 
 # A delay stretches the crawl, so that the fault can begin in its middle.
