@@ -69,7 +69,8 @@ CREATE FUNCTION forage.sources_changed_by(names text[]) RETURNS SETOF forage.con
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT * FROM forage.content_sources
-    WHERE (name = ANY (names)) IS NOT FALSE AND (installation = forage.this_installation() OR NOT forage.is_restoring())
+    WHERE (name = ANY (names)) IS NOT FALSE
+      AND (installation = forage.this_installation() OR NOT forage.is_restoring())
     ORDER BY id
 $$;
 
@@ -88,6 +89,10 @@ BEGIN
         names := names || ARRAY(SELECT DISTINCT o.source FROM old_rows o);
     END IF;
 
+    -- A source that was added before our commit would be crawled without the new rules.
+    IF array_position(names, NULL) IS NOT NULL AND NOT forage.is_restoring() THEN
+        LOCK forage.content_sources IN SHARE MODE;
+    END IF;
     PERFORM forage.restart_lanes(ARRAY(SELECT id FROM forage.sources_changed_by(names)));
     FOR source IN SELECT * FROM forage.sources_changed_by(names) LOOP
         IF TG_TABLE_NAME <> 'crawl_schedules' AND forage.apply_rules(source) THEN
