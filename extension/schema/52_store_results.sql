@@ -178,6 +178,24 @@ BEGIN
 END
 $$;
 
+-- A result for a URL that is judged to have no item, where nothing was fetched.
+CREATE FUNCTION forage.verdict(known forage.url_history, outcome text, message text, stamp text)
+    RETURNS forage.result
+    LANGUAGE sql STABLE
+    RETURN jsonb_populate_record(NULL::forage.result, jsonb_build_object(
+        'id', known.id, 'outcome', outcome, 'message', message, 'stamp', stamp, 'claimed', known.seen,
+        'store', known.store, 'url', known.url, 'linked', known.linked,
+        'was_folder', known.is_folder, 'had_item', known.has_item));
+
+CREATE FUNCTION forage.apply_verdicts(source forage.content_sources, verdicts forage.result[])
+    RETURNS void
+    LANGUAGE sql STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT forage.update_history(forage.urgent_lane(source.id), verdicts);
+    SELECT forage.log_results(source, verdicts);
+    SELECT forage.withdraw_items(source, verdicts);
+$$;
+
 -- Progress and errors are those of the crawl's own lane.
 CREATE FUNCTION forage.count_results(lane forage.lane, results forage.result[], changes bigint)
     RETURNS void
@@ -200,4 +218,5 @@ END
 $$;
 
 REVOKE EXECUTE ON FUNCTION forage.store_documents, forage.is_proof_of_loss, forage.update_history,
-    forage.withdraw_items, forage.log_results, forage.count_results FROM PUBLIC;
+    forage.withdraw_items, forage.log_results, forage.verdict, forage.apply_verdicts,
+    forage.count_results FROM PUBLIC;

@@ -36,11 +36,9 @@ BEGIN
     IF copies = '{}' THEN
         RETURN NULL;
     END IF;
-    SELECT array_agg(jsonb_populate_record(NULL::forage.result, jsonb_build_object(
-               'id', c.id, 'outcome', 'moved', 'stamp', c.stamp, 'claimed', c.seen,
-               'store', c.store, 'url', c.url, 'was_folder', false, 'had_item', true,
-               'message', CASE WHEN c.by_refresh THEN 'it refreshes to '
-                               ELSE 'its canonical URL is ' END || o.url)))
+    SELECT array_agg(forage.verdict(c, 'moved', CASE WHEN c.by_refresh THEN 'it refreshes to '
+                                                     ELSE 'its canonical URL is ' END || o.url,
+                                    c.stamp))
     INTO results
     FROM unnest(copies) c JOIN forage.url_history o ON o.id = c.same_as
     WHERE o.id = ANY (ARRAY(SELECT same_as FROM unnest(copies))) AND o.has_item
@@ -49,11 +47,7 @@ BEGIN
                          (SELECT i FROM forage.items i WHERE i.id = o.id), c.by_refresh,
                          o.depth <= 0);
 
-    IF results IS NOT NULL THEN
-        PERFORM forage.update_history(forage.urgent_lane(source.id), results);
-        PERFORM forage.log_results(source, results);
-        PERFORM forage.withdraw_items(source, results);
-    END IF;
+    PERFORM forage.apply_verdicts(source, results);
     RETURN ARRAY(SELECT id FROM unnest(results));
 END
 $$;

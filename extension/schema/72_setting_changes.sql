@@ -7,23 +7,21 @@ AS $$
 DECLARE
     results forage.result[];
 BEGIN
-    WITH urls AS MATERIALIZED (SELECT * FROM forage.url_history WHERE id = ANY (ids))
-    SELECT array_agg(jsonb_populate_record(NULL::forage.result, jsonb_build_object(
-               'id', id, 'outcome', 'excluded', 'message', j.reason, 'claimed', u.seen,
-               'store', u.store, 'url', u.url, 'was_folder', u.is_folder, 'had_item', u.has_item)))
-    INTO results
-    FROM urls u
+    SELECT array_agg(forage.verdict(h, 'excluded', j.reason, NULL)) INTO results
+    FROM forage.url_history h
     JOIN forage.judge(source, ARRAY(
         SELECT (id, url, depth, linked, is_folder OR (parent IS NULL AND NOT (linked OR has_item)))
                ::forage.candidate
-        FROM urls)) j USING (id)
-    WHERE NOT u.excluded AND (j.action = 'exclude' OR (j.action = 'follow' AND u.has_item));
+        FROM forage.url_history WHERE id = ANY (ids))) j USING (id)
+    WHERE h.id = ANY (ids) AND NOT h.excluded
+      AND (j.action = 'exclude' OR (j.action = 'follow' AND h.has_item));
 
-    IF results IS NOT NULL THEN
-        PERFORM forage.update_history(forage.urgent_lane(source.id), results);
-        PERFORM forage.log_results(source, results);
-        PERFORM forage.withdraw_items(source, results);
+    PERFORM forage.apply_verdicts(source, results);
+
+    -- Their links no longer count, and their copies are items in their place.
+    IF EXISTS (SELECT FROM unnest(results) WHERE linked) THEN
         PERFORM forage.note_links(source, forage.urgent_lane(source.id), results, '');
+        PERFORM forage.rank_links(source);
     END IF;
 END
 $$;
