@@ -21,7 +21,6 @@ BEGIN
     -- Their links no longer count, and their copies are items in their place.
     IF EXISTS (SELECT FROM unnest(results) WHERE linked) THEN
         PERFORM forage.note_links(source, forage.urgent_lane(source.id), results, '');
-        PERFORM forage.rank_links(source);
     END IF;
 END
 $$;
