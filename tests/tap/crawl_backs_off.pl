@@ -32,6 +32,7 @@ sub processes
 	  split ' ', slurp_file("/proc/$pid/task/$pid/children");
 }
 
+configure('gatherers = 1');
 write_files("$top/share", map { ("$_.txt" => "text $_") } 1 .. 300);
 add_source($node, 'share', [$url], continuous => 'true');
 await("SELECT state = 'idle' AND kind = 'cleanup' FROM forage.crawl_status");

@@ -133,6 +133,7 @@ sql("INSERT INTO forage.crawl_rules (pattern, action, source) VALUES ('*.tmp', '
 	INSERT INTO forage.site_hit_rules VALUES ('*', 2);
 	INSERT INTO forage.crawl_schedules VALUES ('site', 'full', '02:00', '{sun}');
 	UPDATE forage.crawler_settings SET max_crawls = 7");
+settle();
 sql('CREATE DATABASE restored');
 system_or_bail('pg_dump', '-Fc', '-f', "$top/dump", '-d', $node->connstr('postgres'));
 system_or_bail('pg_restore', '-j2', '--exit-on-error', '-d', $node->connstr('restored'), "$top/dump");
