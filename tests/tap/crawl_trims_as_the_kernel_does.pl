@@ -130,7 +130,10 @@ is_deeply(found_by($uids[2]), $before{ $uids[2] }, 'and can be taken back');
 # Only the file host keeps the capability. A filter that never answers holds the crawl still.
 write_files($top, 'slow/a.pdf' => '%PDF-1.4', filter => "#!/bin/sh\nsleep 60\n");
 chmod 0755, "$top/filter";
-sql("INSERT INTO forage.filters VALUES ('application/pdf', '$top/filter')");
+sql("INSERT INTO forage.filters VALUES ('application/pdf', '$top/filter');
+	UPDATE forage.crawler_settings SET gatherers = 1");
+$node->poll_query_until('postgres',
+	"SELECT count(*) = 1 FROM pg_stat_activity WHERE backend_type = 'forage gatherer'");
 add_source($node, 'slow', ["file://$top/slow"]);
 my $gatherer = sql("SELECT pid FROM pg_stat_activity WHERE backend_type = 'forage gatherer'");
 my %held;
