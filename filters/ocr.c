@@ -85,7 +85,8 @@ is_tiff(Document *document)
 static bool
 is_gif(Document *document)
 {
-	return slice_starts(document->content, "GIF87a") || slice_starts(document->content, "GIF89a");
+	return !document->is_text &&
+		   (slice_starts(document->content, "GIF87a") || slice_starts(document->content, "GIF89a"));
 }
 
 /* The size of its second header is one of a few small numbers. */
@@ -98,7 +99,7 @@ is_bmp(Document *document)
 static bool
 is_webp(Document *document)
 {
-	return slice_starts(document->content, "RIFF") &&
+	return !document->is_text && slice_starts(document->content, "RIFF") &&
 		   slice_starts(rest_at(document->content, 8), "WEBP");
 }
 

@@ -48,6 +48,7 @@ expect('wrong16.html', encode_utf8('<meta charset="utf-16"><p>été'), 'été');
 expect('latin.html', "<meta charset=iso-8859-1><p>\x80", '€');
 expect('xhtml', encode('iso-8859-7', '<?xml version="1.0" encoding="ISO-8859-7"?><html><p>ναι</p></html>'), 'ναι');
 expect('disguised.txt', '<!DOCTYPE html><p>by <b>content</b>', 'by content');
+expect('signature', 'GIF89a is a format', 'GIF89a is a format');
 expect('markup.md', '<b>as</b> written', '<b>as</b> written');
 expect('deep.html', '<div>' x 5000 . 'deep' . '</div>' x 5000 . '</body></html>after', "deep\nafter");
 expect('stray.txt', encode_utf8($texts{cp1251}) . "\xd0", "$texts{cp1251}\x{FFFD}");
