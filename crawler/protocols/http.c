@@ -143,6 +143,7 @@ main(void)
 	Slice setup = host_setup();
 
 	pages_set_up(setup);
+	witness_set_up(setup);
 	http_set_up(setup, bounds_set_up(setup));
 	http_serve(take);
 }

@@ -85,5 +85,6 @@ extern void fetch_finish_like(Fetch *fetch, const Transfer *transfer, const char
 
 /* web_witness.c. Finishes a fetch that has its reply, or asks again. */
 extern void witness_judge(Fetch *fetch, const char *validator);
+extern void witness_set_up(Slice setup);
 
 #endif

@@ -27,6 +27,9 @@ typedef struct Hearing
 	bool was_proper; /* it is not just the start address */
 } Hearing;
 
+/* Start pages have a sign-in form as a matter of course, so one there proves nothing. */
+static bool starts_have_forms;
+
 static void consider_hearing(Site *site);
 static void hearing_done(Transfer *transfer);
 
@@ -152,8 +155,9 @@ sift_for_start(Site *site, Fetch *fetches, Slice start)
 		next = fetch->next;
 		if (has_credentials && fetch->status == 401)
 			finish_signed_out(fetch, EXPIRED "the server answered with status 401");
-		else if (start.data == NULL || fetch->answer == ANSWER_FORM || !fetch->was_known ||
-				 slice_is(start, fetch->url) || !robots_allow(&site->robots, url_target(start)))
+		else if (start.data == NULL || (fetch->answer == ANSWER_FORM && starts_have_forms) ||
+				 !fetch->was_known || slice_is(start, fetch->url) ||
+				 !robots_allow(&site->robots, url_target(start)))
 			fetch_finish(fetch);
 		else
 		{
@@ -215,6 +219,17 @@ sign_of_expiry(const Fetch *fetch)
 	return NULL;
 }
 
+/* With or without the slash that a server adds. */
+static bool
+is_start(const Fetch *fetch)
+{
+	Slice url = slice_of(fetch->url);
+	Slice start = bounds_start_for(url);
+
+	return start.data != NULL && strncmp(url.data, start.data, start.length) == 0 &&
+		   (url.length == start.length || slice_is(slice_after(url, start.length), "/"));
+}
+
 static bool
 is_in_doubt(const Fetch *fetch)
 {
@@ -223,8 +238,14 @@ is_in_doubt(const Fetch *fetch)
 	if (fetch->answer == ANSWER_PAGE || fetch->answer == ANSWER_NONE)
 		return false;
 	if (fetch->answer == ANSWER_FORM)
-		return site->witness.length > 0;
+		return site->witness.length > 0 || (fetch->was_known && !is_start(fetch));
 	return fetch->was_known || session_method(site->session).data != NULL;
+}
+
+void
+witness_set_up(Slice setup)
+{
+	starts_have_forms = field_has(setup, "start_asks_password");
 }
 
 void
@@ -232,6 +253,8 @@ witness_judge(Fetch *fetch, const char *validator)
 {
 	Site *site = fetch->site;
 	const char *sign = sign_of_expiry(fetch);
+
+	starts_have_forms |= fetch->answer == ANSWER_FORM && is_start(fetch);
 
 	/* A page that was the witness cannot speak for itself. */
 	if (fetch->answer == ANSWER_PAGE)

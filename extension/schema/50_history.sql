@@ -135,7 +135,7 @@ BEGIN
             prunes = prunes AND errand = 'prune',
             position = least(position, forage.queue_position(id, errand, true))
         WHERE id = ANY (ARRAY(SELECT id FROM wanted))
-          AND (urgent = lane.urgent AND (urgent OR prunes)) IS TRUE),
+          AND (urgent = lane.urgent AND (urgent OR prunes OR errand = 'change')) IS TRUE),
     added AS (
         INSERT INTO forage.gather_queue (id, position, since, source_id, urgent, prunes, store, host,
                                          address)

@@ -80,6 +80,9 @@ AS $$
              SELECT 'address', unnest(s.start_addresses)) setting
     WHERE s.id = source
     UNION ALL
+    (SELECT 'start_asks_password', '' FROM forage.url_history
+     WHERE source_id = source AND parent IS NULL AND depth <= 0 AND sign_in LIMIT 1)
+    UNION ALL
     SELECT * FROM forage.connection_settings(source)
     UNION ALL
     SELECT 'handler', scheme || ' ' || program FROM forage.handlers

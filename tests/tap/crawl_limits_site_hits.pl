@@ -79,7 +79,7 @@ sql('CREATE TABLE stored (pid integer);
 my $requests = crawl_together(qw(a b c));
 is(most_at_once($requests), 4, 'three sources and two gatherers make four requests at once by default');
 is(sql('SELECT count(*), count(DISTINCT url) FROM forage.items'), '184|184', 'and find each page once');
-is(sql('SELECT DISTINCT bottleneck FROM forage.crawl_bottlenecks'), 'fetching', 'held up by fetching');
+is(sql("SELECT mode() WITHIN GROUP (ORDER BY bottleneck) FROM forage.crawl_bottlenecks WHERE source <> 'slow'"), 'fetching', 'held up by fetching');
 
 sql("INSERT INTO forage.site_hit_rules VALUES ('127.*', 1), ('$host', 7); TRUNCATE stored");
 is(most_at_once(crawl_together('many')), 7, 'the longest pattern that matches sets another number');

@@ -104,4 +104,11 @@ for my $fault (qw(404 401 302 form))
 	is_deeply(items($node, "$site/drops/", "concat_ws(' ', id, acl_id, xmin)"), $before, 'and nothing changes');
 }
 
+# A process that begins after the fault has had no proper answer from any page.
+fault('form');
+sql("SELECT forage.recrawl('$site/drops/3.html')");
+$node->poll_query_until('postgres', 'SELECT changes_waiting = 0 FROM forage.crawl_status');
+is_deeply(items($node, "$site/drops/", "concat_ws(' ', id, acl_id, xmin)"), $before,
+	'a form changes nothing for a handler that is new, either');
+
 done_testing();
