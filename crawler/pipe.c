@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #define MAX_NAME_LENGTH 32
 #define MAX_DIGITS 9
@@ -380,4 +381,13 @@ fields_copy(Bytes *out, Slice fields, const char *const *names)
 	while (field_read(&fields, &field) == FIELD_OK)
 		if (slice_among(field.name, names))
 			bytes_add(out, (Slice){field.name.data, fields.data - field.name.data});
+}
+
+int64_t
+real_time(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (int64_t) time.tv_sec * 1000 + time.tv_nsec / 1000000;
 }

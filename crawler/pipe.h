@@ -49,6 +49,9 @@ typedef enum FieldStatus
 /* Each program that links this module says what to do when memory runs out. */
 extern _Noreturn void pipe_out_of_memory(void);
 
+/* Milliseconds on a clock that is never set back. */
+extern int64_t real_time(void);
+
 /* Zeroed memory, and a terminated copy. Both are released with free(), and neither fails. */
 extern void *pipe_allocate(size_t size);
 extern char *slice_copy(Slice slice);

@@ -7,7 +7,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* Statements hold only numbers and names of our own. */
 #define MAX_STATEMENT 512
@@ -58,15 +57,6 @@ database_add_settings(Bytes *settings, Slice rows)
 		field_put(settings, name, field_get(row, "value"));
 		free(name);
 	}
-}
-
-int64_t
-real_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (int64_t) time.tv_sec * 1000 + time.tv_nsec / 1000000;
 }
 
 int64_t

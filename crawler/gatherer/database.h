@@ -26,8 +26,7 @@ extern Slice database_value(Slice rows);
 /* Adds a field for each row of an answer that has the columns "name" and "value". */
 extern void database_add_settings(Bytes *settings, Slice rows);
 
-/* Milliseconds. The children's clock stands still during queries, when they may be waiting. */
-extern int64_t real_time(void);
+/* Like real_time(), but it stands still during queries, when the children may be waiting. */
 extern int64_t children_time(void);
 
 #endif

@@ -3,8 +3,8 @@
  *		Decides when a lane claims entries and submits results.
  *
  * Each batch becomes a segment of the index, with a dictionary of its own to write and to merge,
- * so a crawl's are as large as they can be without keeping urgent work waiting. What to crawl, and
- *what a result means, is all decided in SQL.
+ * so a crawl's are as large as they can be without keeping urgent work waiting. What to crawl,
+ * and what a result means, is all decided in SQL.
  */
 #include "gatherer/lane.h"
 

@@ -17,7 +17,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "file_walk.h"
@@ -54,15 +53,6 @@ static void *watches;	/* a search tree, by descriptor */
 static Bytes starts;	/* "path" fields */
 static Changes saved;	/* or otherwise changed */
 static Changes written; /* and perhaps still open */
-
-static int64_t
-now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (int64_t) time.tv_sec * 1000 + time.tv_nsec / 1000000;
-}
 
 static int
 compare_watches(const void *a, const void *b)
@@ -201,7 +191,7 @@ note(Changes *changes, Slice path, int64_t delay)
 	char *copy = slice_copy(path);
 
 	if (changes->paths == NULL)
-		changes->due = now() + delay;
+		changes->due = real_time() + delay;
 
 	char **found = tsearch(copy, &changes->paths, compare_paths);
 
@@ -316,7 +306,7 @@ static int64_t
 report_if_due(Changes *changes, int64_t longest)
 {
 	void *paths = changes->paths;
-	int64_t left = changes->due - now();
+	int64_t left = changes->due - real_time();
 
 	if (paths != NULL && left > 0)
 		return left < longest ? left : longest;
