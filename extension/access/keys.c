@@ -10,7 +10,7 @@
 
 #include "access/keys.h"
 
-Kql *
+ParsedQuery
 query_of_key(const ScanKeyData *key)
 {
 	return kql_from_argument(key->sk_argument, key->sk_subtype == TEXTOID);

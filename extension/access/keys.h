@@ -16,7 +16,7 @@
 extern Condition *condition_of_keys(const Fields *fields, const ScanKeyData *keys, int nkeys);
 
 /* The query in a key whose operator is @@@, and whose argument is neither NULL nor an array. */
-extern Kql *query_of_key(const ScanKeyData *key);
+extern ParsedQuery query_of_key(const ScanKeyData *key);
 
 /* The column that such a key searches, or ALL_COLUMNS. */
 static inline int

@@ -270,8 +270,32 @@ keys_for_plan(List *keys, List **arguments)
 	return planned;
 }
 
+List *
+arguments_begin(CustomScanState *node)
+{
+	List *states = NIL;
+	ListCell *cell;
+
+	foreach (cell, ((CustomScan *) node->ss.ps.plan)->custom_exprs)
+		states =
+			lappend(states, IsA(lfirst(cell), Const) ? lfirst(cell)
+													 : ExecInitExpr(lfirst(cell), &node->ss.ps));
+	return states;
+}
+
+Datum
+argument_value(CustomScanState *node, List *states, int number, bool *isnull)
+{
+	void *state = list_nth(states, number);
+
+	if (!IsA(state, Const))
+		return ExecEvalExpr(state, node->ss.ps.ps_ExprContext, isnull);
+	*isnull = ((Const *) state)->constisnull;
+	return ((Const *) state)->constvalue;
+}
+
 ScanKeyData *
-keys_evaluate(List *planned, List *argument_states, ExprContext *context)
+keys_evaluate(CustomScanState *node, List *planned, List *states)
 {
 	ScanKeyData *keys = palloc(list_length(planned) * sizeof(ScanKeyData));
 
@@ -280,7 +304,7 @@ keys_evaluate(List *planned, List *argument_states, ExprContext *context)
 		const List *numbers = list_nth(planned, i);
 		bool isnull;
 
-		keys[i].sk_argument = ExecEvalExpr(list_nth(argument_states, i), context, &isnull);
+		keys[i].sk_argument = argument_value(node, states, i, &isnull);
 		keys[i].sk_flags = (int) list_nth_oid(numbers, KEY_FLAGS) | (isnull ? SK_ISNULL : 0);
 		keys[i].sk_attno = (AttrNumber) (list_nth_oid(numbers, KEY_COLUMN) + 1);
 		keys[i].sk_strategy = (StrategyNumber) list_nth_oid(numbers, KEY_STRATEGY);

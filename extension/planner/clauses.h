@@ -63,8 +63,12 @@ extern Node *translate_to_child(PlannerInfo *root, Node *expression, RelOptInfo 
  */
 extern List *keys_for_plan(List *keys, List **arguments);
 
+/* The states of a scan's custom_exprs. Most are constants, which need none. */
+extern List *arguments_begin(CustomScanState *node);
+extern Datum argument_value(CustomScanState *node, List *states, int number, bool *isnull);
+
 /* Evaluates the keys' arguments, into the current memory context. */
-extern ScanKeyData *keys_evaluate(List *planned, List *argument_states, ExprContext *context);
+extern ScanKeyData *keys_evaluate(CustomScanState *node, List *planned, List *states);
 
 /* Moves the calls of the set test from the keys to a question. Returns how many keys are left. */
 extern int keys_take_sets(ScanKeyData *keys, int nkeys, Question *question);

@@ -53,7 +53,7 @@ share_in_index(IndexOptInfo *info, int column, const Const *query)
 
 	if (view->nparts > 0)
 	{
-		Kql *kql = kql_from_argument(query->constvalue, query->consttype == TEXTOID);
+		ParsedQuery kql = kql_from_argument(query->constvalue, query->consttype == TEXTOID);
 
 		share = estimate_share(view->parts[0].segment,
 							   kql_bind(kql, &shape_of(index)->fields, column)->condition);

@@ -69,8 +69,7 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 								   RelationGetRelationName(member->table)),
 							errhint("Use the REFRESH MATERIALIZED VIEW command.")));
 	}
-	scan->arguments =
-		ExecInitExprList(((CustomScan *) node->ss.ps.plan)->custom_exprs, &node->ss.ps);
+	scan->arguments = arguments_begin(node);
 	scan->ngroupings = list_length(planned(scan, COUNT_GROUPINGS));
 	scan->context =
 		AllocSetContextCreate(CurrentMemoryContext, "forage count", ALLOCSET_DEFAULT_SIZES);
@@ -101,7 +100,7 @@ count_all(CountScan *scan)
 {
 	MemoryContext previous = MemoryContextSwitchTo(scan->context);
 	List *numbers = planned(scan, COUNT_KEYS);
-	ScanKeyData *keys = keys_evaluate(numbers, scan->arguments, scan->node.ss.ps.ps_ExprContext);
+	ScanKeyData *keys = keys_evaluate(&scan->node, numbers, scan->arguments);
 
 	scan->question = (Question){.query = &scan->query};
 	scan->query.condition = condition_of_keys(

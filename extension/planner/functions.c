@@ -130,7 +130,7 @@ site_for_column(FunctionCallInfo fcinfo)
 }
 
 static void *
-create_matcher(const Kql *query, void *arg)
+create_matcher(ParsedQuery query, void *arg)
 {
 	CallSite *site = arg;
 

@@ -117,7 +117,7 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 	scan->keys = list_nth(plan->custom_private, SCAN_KEYS);
 	scan->numbers = list_nth(plan->custom_private, SCAN_NUMBERS);
 	scan->index = index_open((Oid) scan_number(scan, SCAN_INDEX), AccessShareLock);
-	scan->arguments = ExecInitExprList(plan->custom_exprs, &node->ss.ps);
+	scan->arguments = arguments_begin(node);
 	find_outputs(scan);
 	scan->scoring = scan->score_place >= 0;
 	foreach (cell, (List *) list_nth(plan->custom_private, SCAN_ORDER))
@@ -154,14 +154,13 @@ first_batch_size(SearchScan *scan, const View *view)
 {
 	int factor = scan_number(scan, SCAN_BATCH_FACTOR);
 	double wanted = 0;
-	ListCell *cell;
 
 	if (factor == 0)
 		return largest_batch_size();
-	for_each_from (cell, scan->arguments, first_limit_argument(scan))
+	for (int i = first_limit_argument(scan); i < list_length(scan->arguments); i++)
 	{
 		bool isnull;
-		Datum count = ExecEvalExpr(lfirst(cell), scan->node.ss.ps.ps_ExprContext, &isnull);
+		Datum count = argument_value(&scan->node, scan->arguments, i, &isnull);
 
 		wanted += isnull ? 0 : (double) DatumGetInt64(count);
 	}
@@ -173,32 +172,32 @@ first_batch_size(SearchScan *scan, const View *view)
 					  largest_batch_size());
 }
 
-/* The query that is scored, or NULL. If it is a key's, that key is taken out. */
-static Kql *
-take_scored_query(SearchScan *scan, ScanKeyData *keys, int *nkeys)
+/* Finds the query that is scored, unless it is NULL. If it is a key's, that key is taken out. */
+static bool
+take_scored_query(SearchScan *scan, ScanKeyData *keys, int *nkeys, ParsedQuery *query)
 {
 	int at = scan_number(scan, SCAN_SCORE_KEY);
 	bool isnull;
 
 	if (at < 0)
 	{
-		ExprState *state = list_nth(scan->arguments, *nkeys);
-		Datum query = ExecEvalExpr(state, scan->node.ss.ps.ps_ExprContext, &isnull);
+		Oid type = exprType(list_nth(scan_plan(scan)->custom_exprs, *nkeys));
+		Datum value = argument_value(&scan->node, scan->arguments, *nkeys, &isnull);
 
-		return isnull ? NULL : kql_from_argument(query, exprType((Node *) state->expr) == TEXTOID);
+		if (!isnull)
+			*query = kql_from_argument(value, type == TEXTOID);
+		return !isnull;
 	}
 	if (keys[at].sk_flags & SK_ISNULL)
-		return NULL;
-
-	Kql *query = query_of_key(&keys[at]);
-
+		return false;
+	*query = query_of_key(&keys[at]);
 	keys[at] = keys[--*nkeys];
-	return query;
+	return true;
 }
 
 /* The statistics may be those of a parent index, or of another with the same column. */
 static Scorer *
-create_scorer(SearchScan *scan, Statement *statement, const Kql *query)
+create_scorer(SearchScan *scan, Statement *statement, ParsedQuery query)
 {
 	int column = scan_number(scan, SCAN_SCORE_COLUMN);
 	ScoreCall call;
@@ -225,17 +224,17 @@ begin_search(SearchScan *scan)
 	EState *estate = scan->node.ss.ps.state;
 	const Fields *fields = &shape_of(scan->index)->fields;
 	int nkeys = list_length(scan->keys);
-	ScanKeyData *keys = keys_evaluate(scan->keys, scan->arguments, scan->node.ss.ps.ps_ExprContext);
-	Kql *scored = scan->scoring ? take_scored_query(scan, keys, &nkeys) : NULL;
-	BoundQuery *query = scored != NULL
-							? kql_bind(scored, fields, scan_number(scan, SCAN_SCORE_COLUMN))
-							: palloc0(sizeof(BoundQuery));
+	ScanKeyData *keys = keys_evaluate(&scan->node, scan->keys, scan->arguments);
+	ParsedQuery scored;
+	bool is_scored = scan->scoring && take_scored_query(scan, keys, &nkeys, &scored);
+	BoundQuery *query = is_scored ? kql_bind(scored, fields, scan_number(scan, SCAN_SCORE_COLUMN))
+								  : palloc0(sizeof(BoundQuery));
 	Question question = {.query = query};
 
 	nkeys = keys_take_sets(keys, nkeys, &question);
 
 	/* A query that is only scored selects nothing. */
-	if (scored == NULL || scan_number(scan, SCAN_SCORE_KEY) < 0)
+	if (!is_scored || scan_number(scan, SCAN_SCORE_KEY) < 0)
 		query->condition = condition_of_keys(fields, keys, nkeys);
 	else if (nkeys > 0)
 		question.filter = condition_of_keys(fields, keys, nkeys);
@@ -248,7 +247,7 @@ begin_search(SearchScan *scan)
 
 	view_hold(view);
 	scan->search = search_create(&question, view->parts, view->nparts);
-	scan->scorer = scored != NULL ? create_scorer(scan, statement, scored) : NULL;
+	scan->scorer = is_scored ? create_scorer(scan, statement, scored) : NULL;
 	scan->nparts = view->nparts;
 	scan->batch_size = first_batch_size(scan, view);
 }

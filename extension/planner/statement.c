@@ -181,11 +181,11 @@ gather_spreads(Statement *statement, Relation index, Statistics *statistics,
 }
 
 static const Statistics *
-shared_statistics(Statement *statement, Relation index, int column, const Kql *query,
+shared_statistics(Statement *statement, Relation index, int column, ParsedQuery query,
 				  const BoundQuery *bound)
 {
 	Fixed *fixed = fixed_for(statement, index);
-	Bytes form = bytes_of_datum(PointerGetDatum(query));
+	Bytes form = bytes_of_datum(PointerGetDatum(kql_of(query)));
 
 	if (fixed->query.data != NULL && fixed->column == column && bytes_equal(fixed->query, form))
 		return fixed->statistics;
@@ -208,7 +208,7 @@ shared_statistics(Statement *statement, Relation index, int column, const Kql *q
 }
 
 Scorer *
-statement_scorer(Statement *statement, Oid index_id, int column, const Kql *query, Search *search)
+statement_scorer(Statement *statement, Oid index_id, int column, ParsedQuery query, Search *search)
 {
 	Relation index = index_open(index_id, search != NULL ? NoLock : AccessShareLock);
 	const Fields *fields = &shape_of(index)->fields;

@@ -27,7 +27,7 @@ extern View *statement_view(Statement *statement, Relation index);
  * partitions. It is made in the current context. A caller with a search of that very query on the
  * statement's view of that index passes it, which spares looking its words up again.
  */
-extern Scorer *statement_scorer(Statement *statement, Oid index, int column, const Kql *query,
+extern Scorer *statement_scorer(Statement *statement, Oid index, int column, ParsedQuery query,
 								Search *search);
 
 #endif

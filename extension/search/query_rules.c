@@ -31,13 +31,14 @@ read_rule(HeapTuple row, Language *language)
 	Kql *condition = kql_parse(DatumGetTextPP(config_value(&table, row, "condition")),
 							   language_name(language), NULL, "kql");
 
-	*rule = (QueryRule){row,
-						config_text(&table, row, "name"),
-						config_text(&table, row, "scope"),
-						config_text(&table, row, "replacement"),
-						config_text(&table, row, "filter"),
-						config_text(&table, row, "promote"),
-						kql_bind(condition, fields_of_text(), 0)};
+	*rule = (QueryRule){
+		row,
+		config_text(&table, row, "name"),
+		config_text(&table, row, "scope"),
+		config_text(&table, row, "replacement"),
+		config_text(&table, row, "filter"),
+		config_text(&table, row, "promote"),
+		kql_bind(kql_from_argument(PointerGetDatum(condition), false), fields_of_text(), 0)};
 	rule->matcher = matcher_create(rule->condition, 1, fields_of_text()->kinds);
 	return rule;
 }

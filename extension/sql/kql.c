@@ -82,8 +82,8 @@ kql_language(const char *name)
 	return name != NULL ? language_named(name) : default_language;
 }
 
-static Kql *
-parse(const text *query, const char *language, const char *match, const char *syntax, bool warn)
+static ParsedQuery
+parse(Bytes query, const char *language, const char *match, const char *syntax, bool warn)
 {
 	static const char *const matches[] = {"all", "any", NULL};
 	static const char *const syntaxes[] = {
@@ -97,20 +97,20 @@ parse(const text *query, const char *language, const char *match, const char *sy
 
 	options.glossary = dictionaries_glossary(options.language);
 
-	ParsedQuery parsed = query_parse(bytes_of_datum(PointerGetDatum(query)), &options);
+	ParsedQuery parsed = query_parse(query, &options);
 
 	if (parsed.is_cut && warn)
 		ereport(WARNING, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("query is too large, so its last words are ignored"),
 				errdetail("A query may have at most 1 MB and %d words, synonyms included.",
 						  MAX_QUERY_WORDS));
-	return kql_of(parsed);
+	return parsed;
 }
 
 Kql *
 kql_parse(const text *query, const char *language, const char *match, const char *syntax)
 {
-	return parse(query, language, match, syntax, true);
+	return kql_of(parse(bytes_of_datum(PointerGetDatum(query)), language, match, syntax, true));
 }
 
 static bool
@@ -136,26 +136,22 @@ kql_may_be_hidden(const FmgrInfo *function)
 	return list_length(arguments) >= 2 && reads_scanned_row(lsecond(arguments), NULL);
 }
 
-/* As kql_from_argument, but silent about a query that may be hidden. */
-static Kql *
-kql_from_call(const FmgrInfo *function, Datum argument, bool is_text)
+/* The tree points into the argument. */
+static ParsedQuery
+read_argument(Bytes argument, bool is_text, bool warn)
 {
-	if (is_text && kql_may_be_hidden(function))
-		return parse(DatumGetTextPP(argument), NULL, NULL, "lenient", false);
-	return kql_from_argument(argument, is_text);
+	return is_text ? parse(argument, NULL, NULL, "lenient", warn) : query_read(argument);
 }
 
-Kql *
+ParsedQuery
 kql_from_argument(Datum argument, bool is_text)
 {
-	return is_text ? kql_parse(DatumGetTextPP(argument), NULL, NULL, "lenient")
-				   : PG_DETOAST_DATUM(argument);
+	return read_argument(bytes_copy(bytes_of_datum(argument)), is_text, true);
 }
 
 BoundQuery *
-kql_bind(const Kql *query, const Fields *fields, int column)
+kql_bind(ParsedQuery query, const Fields *fields, int column)
 {
-	Bytes form = bytes_copy(bytes_of_datum(PointerGetDatum(query)));
 	Schema schema;
 
 	schema.count = fields->count;
@@ -166,7 +162,7 @@ kql_bind(const Kql *query, const Fields *fields, int column)
 		schema.types[i] = field_type(fields, i);
 		schema.names[i] = NameStr(fields->names[i]);
 	}
-	return query_bind(query_read(form), &schema, column);
+	return query_bind(query, &schema, column);
 }
 
 void *
@@ -193,11 +189,11 @@ kql_cached(QueryCache *cache, FunctionCallInfo fcinfo, bool is_text, uint64 stat
 	MemoryContextReset(context);
 	*cache = (QueryCache){context, NULL, {0}, language, now, dictionaries, statement};
 
-	Kql *query = kql_from_call(fcinfo->flinfo, PG_GETARG_DATUM(1), is_text);
+	bool warn = !kql_may_be_hidden(fcinfo->flinfo);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 
 	cache->argument = bytes_copy(argument);
-	cache->state = prepare(query, arg);
+	cache->state = prepare(read_argument(cache->argument, is_text, warn), arg);
 	MemoryContextSwitchTo(caller);
 	return cache->state;
 }

@@ -23,8 +23,9 @@ extern Language *kql_language(const char *name);
 extern Kql *kql_parse(const text *query, const char *language, const char *match,
 					  const char *syntax);
 
-/* An argument that is a forage.kql, or else text, which is parsed leniently. */
-extern Kql *kql_from_argument(Datum argument, bool is_text);
+/* A forage.kql, or else text, which is parsed leniently. The result is all in the current context.
+ */
+extern ParsedQuery kql_from_argument(Datum argument, bool is_text);
 
 /*
  * Whether a function's query comes from the row that is being scanned. A leakproof operator may
@@ -36,8 +37,9 @@ extern bool kql_may_be_hidden(const FmgrInfo *function);
 /*
  * Binds a query to a whole row (ALL_COLUMNS), or to one word column. There no name is a field,
  * and the condition is false where the column is NULL. Text that the query repeats is one node.
+ * The result points into the query.
  */
-extern BoundQuery *kql_bind(const Kql *query, const Fields *fields, int column);
+extern BoundQuery *kql_bind(ParsedQuery query, const Fields *fields, int column);
 
 /* What a call site keeps of its query from row to row. Zeroed, it is empty. */
 typedef struct QueryCache
@@ -52,7 +54,7 @@ typedef struct QueryCache
 } QueryCache;
 
 /* Makes something of a query, such as a matcher, in the current context. */
-typedef void *(*QueryPreparer)(const Kql *query, void *arg);
+typedef void *(*QueryPreparer)(ParsedQuery query, void *arg);
 
 /*
  * What was made of a call's second argument, made again only if its meaning or the statement has

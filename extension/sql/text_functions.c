@@ -44,7 +44,7 @@ state_of_call(FunctionCallInfo fcinfo, bool is_text, QueryPreparer create)
 }
 
 static void *
-create_matcher(const Kql *query, void *unused)
+create_matcher(ParsedQuery query, void *unused)
 {
 	/* Without clauses it counts nothing. */
 	BoundQuery unranked = {.condition = kql_bind(query, fields_of_text(), 0)->condition};
@@ -75,7 +75,7 @@ forage_matches_kql(PG_FUNCTION_ARGS)
 }
 
 static void *
-create_snipper(const Kql *query, void *unused)
+create_snipper(ParsedQuery query, void *unused)
 {
 	return snipper_create(kql_bind(query, fields_of_text(), 0), 0);
 }
@@ -148,12 +148,12 @@ forage_highlights_kql(PG_FUNCTION_ARGS)
 Datum
 forage_explain_query(PG_FUNCTION_ARGS)
 {
-	Kql *query = kql_from_argument(PG_GETARG_DATUM(0), false);
+	ParsedQuery query = kql_from_argument(PG_GETARG_DATUM(0), false);
 	const BoundQuery *bound = kql_bind(query, fields_of_text(), 0);
 	StringInfoData output;
 
 	pq_begintypsend(&output);
-	appendBinaryStringInfo(&output, VARDATA(query), VARSIZE(query) - VARHDRSZ);
+	query_write(query, &output);
 	for (int i = 0; i < bound->nclauses; i++)
 	{
 		appendStringInfoString(&output, "\n  ranks by ");
