@@ -13,8 +13,12 @@ typedef struct Child
 	uint32 alphabet;
 } Child;
 
+/* A search of a node finds a group of its children, and then loads all of that at once. */
+#define GROUP_SIZE 16
+
 typedef struct InnerNode
 {
+	uint64 pivots[FANOUT / GROUP_SIZE]; /* the first prefix of each group */
 	uint32 count;
 	uint64 *prefixes; /* of the separators, where a search mostly stays */
 	Child *children;
@@ -89,6 +93,7 @@ read_inner_node(DictionaryCursor *cursor, Child place)
 	for (uint32 i = 0; i < count; i++)
 	{
 		node->prefixes[i] = key_prefix(separators[i]);
+		node->pivots[i / GROUP_SIZE] = node->prefixes[i - i % GROUP_SIZE];
 		node->separators[i] = (Bytes){copy + (separators[i].data - stored), separators[i].length};
 	}
 	return node;
@@ -106,18 +111,30 @@ compare_short(Bytes a, Bytes b)
 	return (a.length > b.length) - (a.length < b.length);
 }
 
+/* The last of some prefixes that is at most one, or else the first. */
+static inline uint32
+find_prefix(const uint64 *prefixes, uint32 n, uint64 prefix)
+{
+	uint32 at = 0;
+
+	for (; n > 1; n -= n / 2)
+		at += -(uint32) (prefixes[at + n / 2] <= prefix) & n / 2;
+	return at;
+}
+
 /* The last child whose separator is at most the key, or else the first. */
 static uint32
 child_for_key(const InnerNode *node, Bytes key)
 {
 	uint64 prefix = key_prefix(key);
-	uint32 at = 0;
 
-	for (uint32 n = node->count; n > 1; n -= n / 2)
-	{
-		uint32 middle = at + n / 2;
-		at += -(uint32) (node->prefixes[middle] <= prefix) & n / 2;
-	}
+	prefetch_memory(node, sizeof(InnerNode));
+
+	uint32 at = GROUP_SIZE * find_prefix(node->pivots, (node->count - 1) / GROUP_SIZE + 1, prefix);
+
+	prefetch_memory(node->prefixes + at, GROUP_SIZE * sizeof(uint64));
+	prefetch_memory(node->children + at, GROUP_SIZE * sizeof(Child));
+	at += find_prefix(node->prefixes + at, Min(node->count - at, GROUP_SIZE), prefix);
 
 	/* Among separators that begin as the key does, the whole of each decides. */
 	if (likely(node->prefixes[at] != prefix))
@@ -164,8 +181,7 @@ enter_leaf(DictionaryCursor *cursor, const Bytes *key, uint64 number)
 	cursor->ordinal = leaf * LEAF_KEYS;
 	require(dictionary, cursor->ordinal < header->nkeys && (key != NULL || leaf == number));
 	cursor->leaf = decoder_at(&cursor->reader, child.offset, child.size);
-	for (uint64 ahead = 0; ahead < Min(child.size, 512); ahead += 64)
-		__builtin_prefetch(cursor->leaf.at + ahead);
+	prefetch_memory(cursor->leaf.at, Min(child.size, 512));
 	cursor->alphabet = child.alphabet;
 	cursor->list.end = 0;
 	cursor->key.length = 0;

@@ -32,6 +32,14 @@ typedef struct Source
 	void (*prefetch)(const struct Source *source, uint64 offset, uint64 length);
 } Source;
 
+/* Has the processor load some bytes, wherever in a cache line they begin. */
+static inline void
+prefetch_memory(const void *start, Size length)
+{
+	for (Size at = 0; at < length + 63; at += 64)
+		__builtin_prefetch((const char *) start + at);
+}
+
 static inline void
 source_prefetch(const Source *source, uint64 offset, uint64 length)
 {

@@ -17,6 +17,8 @@
 /* With fewer than one document in so many, a subset is a list. */
 #define SPARSE_SHARE 64
 
+#define PREFETCHED_DOCS 1024
+
 Size subset_budget = 128 * 1024 * 1024;
 
 /* One allocation, with the words and the documents or bits at its end. */
@@ -187,7 +189,7 @@ find_documents(Shelf *shelf, uint64 key, Column *column, const NumberSet *set)
 	uint32 count = kernels->count_bits(bits, nwords);
 	bool is_plain = count == 0 || count == column->ndocs;
 	bool is_sparse = count < column->ndocs / SPARSE_SHARE;
-	Size size = is_sparse ? (count + KERNEL_SLACK) * sizeof(uint32) : nwords * sizeof(uint64);
+	Size size = is_sparse ? (count + BLOCK_DOCS) * sizeof(uint32) : nwords * sizeof(uint64);
 	Kept *kept = shelve(shelf, key,
 						words.count * sizeof(uint64) + SUBSET_ANNEX_SIZE + (is_plain ? 0 : size));
 	uint8 *annex = memset(kept->words + words.count, 0, SUBSET_ANNEX_SIZE);
@@ -200,8 +202,12 @@ find_documents(Shelf *shelf, uint64 key, Column *column, const NumberSet *set)
 	kept->subset = (Subset){.count = count, .annex = annex};
 	if (!is_plain && is_sparse)
 	{
-		kernels->list_bits((uint8 *) bits, nwords, 0, space);
-		kept->subset.docs = space;
+		uint32 *docs = space;
+
+		kernels->list_bits((uint8 *) bits, nwords, 0, docs);
+		for (uint32 i = 0; i < BLOCK_DOCS; i++)
+			docs[count + i] = PG_INT32_MAX;
+		kept->subset.docs = docs;
 	}
 	else if (!is_plain)
 		kept->subset.bits = memcpy(space, bits, size);
@@ -229,6 +235,9 @@ subset_find(Segment *segment, const Membership *membership, bool needed)
 		kept = find_documents(shelf, key, column, set);
 	kept->version = set->version;
 	dlist_move_head(&by_use, &kept->by_use);
+	if (kept->subset.docs != NULL)
+		prefetch_memory(kept->subset.docs,
+						Min(kept->subset.count, PREFETCHED_DOCS) * sizeof(uint32));
 
 	MemoryContextCallback *at_end = palloc(sizeof(MemoryContextCallback));
 
@@ -238,11 +247,15 @@ subset_find(Segment *segment, const Membership *membership, bool needed)
 	return &kept->subset;
 }
 
-/* The first of a list's documents that is not below one, or its last if all are. */
+/* The first of a list's documents that is not below one, or else the end of the list. */
 static inline const uint32 *
-seek(const uint32 *docs, uint32 count, uint32 doc)
+seek(const Subset *subset, uint32 doc)
 {
-	for (; count > 1; count -= count / 2)
+	const uint32 *docs = subset->docs;
+
+	if (doc <= docs[0])
+		return docs;
+	for (uint32 count = subset->count + 1; count > 1; count -= count / 2)
 		docs += docs[count / 2 - 1] < doc ? count / 2 : 0;
 	return docs;
 }
@@ -251,11 +264,8 @@ seek(const uint32 *docs, uint32 count, uint32 doc)
 static uint32
 find_between(const Subset *subset, uint32 lo, uint32 hi, const uint32 **first)
 {
-	const uint32 *from = seek(subset->docs, subset->count, lo);
-	const uint32 *end = seek(subset->docs, subset->count, hi);
-
-	*first = from + (*from < lo);
-	return end + (*end < hi) - *first;
+	*first = seek(subset, lo);
+	return seek(subset, hi) - *first;
 }
 
 uint32
@@ -293,7 +303,6 @@ subset_mark(const Subset *subset, Stretch stretch, uint64 *bits)
 uint32
 subset_keep(const Subset *subset, uint32 *docs, uint32 n)
 {
-	const uint32 *first;
 	uint32 kept = 0;
 
 	if (subset->bits != NULL)
@@ -307,13 +316,16 @@ subset_keep(const Subset *subset, uint32 *docs, uint32 n)
 		return kept;
 	}
 
-	uint32 count = n > 0 ? find_between(subset, docs[0], docs[n - 1] + 1, &first) : 0;
+	Probe probe = {.docs = docs, .ndocs = n, .hits = scratch_take(), .ranks = scratch_take()};
 
-	for (uint32 i = 0; i < n && count > 0; i++)
+	while (probe.next < n)
 	{
-		uint32 doc = docs[kept] = docs[i];
+		const uint32 *block = seek(subset, docs[probe.next]);
 
-		kept += *seek(first, count, doc) == doc;
+		kernels->probe_block(&probe, block, block[BLOCK_DOCS - 1]);
 	}
+	for (; kept < probe.nhits; kept++)
+		docs[kept] = docs[probe.hits[kept]];
+	scratch_taken -= 2;
 	return kept;
 }

@@ -37,7 +37,7 @@ typedef struct Membership
 typedef struct Subset
 {
 	uint32 count;
-	const uint32 *docs;
+	const uint32 *docs; /* and then BLOCK_DOCS times INT32_MAX */
 	const uint64 *bits;
 	void *annex; /* SUBSET_ANNEX_SIZE bytes, at first zero, for whoever knows more about it */
 } Subset;
