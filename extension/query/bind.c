@@ -21,7 +21,6 @@ typedef struct Binder
 	Language *language;
 	const Schema *schema; /* NULL if no name is a field */
 	Target free_text;
-	Breaker *breaker; /* made on first use */
 	Clauses clauses;
 	int nboosts;
 	Boost *boosts;
@@ -44,14 +43,6 @@ weight_of(const Tree *tree, double outer)
 	return outer > 0
 			   ? Min(Max(outer * tree->weight / UNIT_WEIGHT, MIN_TOTAL_WEIGHT), MAX_TOTAL_WEIGHT)
 			   : 0;
-}
-
-static const Tree *
-words_of(Binder *binder, Bytes text, Form form)
-{
-	if (binder->breaker == NULL)
-		binder->breaker = breaker_create();
-	return tree_of_text(binder->breaker, text, form);
 }
 
 static void
@@ -86,7 +77,8 @@ bind_span(Binder *binder, const Tree *tree, bool has_stems)
 {
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	if (tree->kind == TREE_VALUE && (tree = words_of(binder, tree->text, tree->form)) == NULL)
+	if (tree->kind == TREE_VALUE &&
+		(tree = tree_of_text(breaker_borrow(), tree->text, tree->form)) == NULL)
 		return NULL;
 
 	Span *span = palloc0(sizeof(Span) + tree->nchildren * sizeof(Span *));
@@ -370,8 +362,6 @@ query_bind(ParsedQuery query, const Schema *schema, int column)
 		parts[0]->column = column;
 		condition = condition_join(CONDITION_AND, parts, 2);
 	}
-	if (binder.breaker != NULL)
-		pfree(binder.breaker);
 	*bound = (BoundQuery){condition, binder.clauses.count, binder.clauses.items, binder.nboosts,
 						  binder.boosts};
 	return bound;

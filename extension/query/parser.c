@@ -555,7 +555,7 @@ report_error(const Lexer *lexer)
 ParsedQuery
 query_parse(Bytes text, const ParseOptions *options)
 {
-	Parser parser = {.options = options, .breaker = breaker_create()};
+	Parser parser = {.options = options, .breaker = breaker_borrow()};
 	ParsedQuery query = {.language = options->language};
 
 	if (options->syntax != SYNTAX_PLAIN)
@@ -568,6 +568,5 @@ query_parse(Bytes text, const ParseOptions *options)
 		query.tree = parse_plain(&parser, text);
 		query.is_cut = parser.is_cut;
 	}
-	pfree(parser.breaker);
 	return query;
 }

@@ -39,8 +39,9 @@ static struct
 {
 	Oid role;
 	uint64 role_changes; /* as they were then */
+	Oid admin;			 /* forage_admin, as it was then */
 	bool is_admin;
-	bool may_delegate;
+	bool may_delegate; /* once that has been asked */
 	char principal[sizeof("role:") + NAMEDATALEN];
 } caller;
 
@@ -112,12 +113,14 @@ identify_caller(void)
 	AcceptInvalidationMessages();
 	if (role != caller.role || role_changes != caller.role_changes)
 	{
+		bool is_stale = !OidIsValid(caller.role) || role_changes != caller.role_changes;
+
 		caller.role = InvalidOid;
 		caller.role_changes = role_changes;
+		if (is_stale)
+			caller.admin = get_role_oid("forage_admin", true);
 		strlcpy(caller.principal, role_principal(role), sizeof(caller.principal));
-		caller.is_admin = has_rights_of(role, "forage_admin");
-		caller.may_delegate = caller.is_admin || has_rights_of(role, "forage_delegate") ||
-							  has_rights_of(role, "forage_coordinator");
+		caller.may_delegate = caller.is_admin = has_privs_of_role(role, caller.admin);
 		caller.role = role;
 	}
 }
@@ -125,6 +128,8 @@ identify_caller(void)
 static void
 check_may_delegate(void)
 {
+	caller.may_delegate = caller.may_delegate || has_rights_of(caller.role, "forage_delegate") ||
+						  has_rights_of(caller.role, "forage_coordinator");
 	if (!caller.may_delegate)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to search on behalf of someone else"),

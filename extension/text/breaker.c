@@ -63,6 +63,14 @@ breaker_create(void)
 	return breaker;
 }
 
+Breaker *
+breaker_borrow(void)
+{
+	static Breaker shared;
+
+	return &shared;
+}
+
 void
 breaker_begin(Breaker *breaker, Bytes text)
 {

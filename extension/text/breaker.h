@@ -63,6 +63,10 @@ typedef struct Breaker Breaker;
 
 /* A breaker is freed with the memory context that was current here. */
 extern Breaker *breaker_create(void);
+
+/* One that spares a short text the allocation. Whoever begins a text with it ends another's. */
+extern Breaker *breaker_borrow(void);
+
 extern void breaker_begin(Breaker *breaker, Bytes text);
 
 /* The next tokens, valid until the next call. Returns their number, and 0 at the end. */
