@@ -1,10 +1,11 @@
 /*
  * acl.c
- *		Checks, caches and judges access control lists.
+ *		Caches and judges access control lists.
  *
  * ACLs never change, so the cache only grows. It is one array of integers in which every ACL
  * follows its parent, with principals replaced by numbers: judging all ACLs for a user is one pass
- * of bit tests, and judging new ones continues that pass.
+ * of bit tests, and judging new ones continues that pass. The first part of the array may be in an
+ * image, which sessions share.
  */
 #include "postgres.h"
 
@@ -12,21 +13,24 @@
 #include "access/relscan.h"
 #include "access/table.h"
 #include "access/tableam.h"
-#include "catalog/pg_type.h"
+#include "access/xact.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "search/acl.h"
+#include "search/acl_image.h"
 #include "search/tables.h"
 #include "sql/datum.h"
 
-/* An NTFS ACL holds under 2,000 entries, and a POSIX ACL under 8,200. */
-#define MAX_ACL_ENTRIES 100000
+/* A session saves an image if it had to read so many words, and such a share of them all. */
+#define LEAST_SAVED_WORDS 16384
+#define LEAST_SAVED_SHARE 64
+
+#define SPARE_PRINCIPALS 1024
 
 /* Columns of forage.acls. */
 #define ID_COLUMN 1
@@ -62,45 +66,12 @@ struct AclCache
 	uint32 greatest_id;
 	GrowingBits ids;		  /* of the ACLs that are here */
 	GrowingBits late_parents; /* named by an ACL of ours before the snapshot showed them */
-	uint32 *words;			  /* CachedAcls, end to end */
+	const uint32 *shared;	  /* CachedAcls, end to end, in an image */
+	Size nshared;
+	uint32 *words; /* those that follow */
 	Size nwords;
 	Size capacity;
 };
-
-PG_FUNCTION_INFO_V1(forage_checked_acl_entries);
-
-/* Returns the entries as a plain list, so that equal ACLs are equal arrays. */
-Datum
-forage_checked_acl_entries(PG_FUNCTION_ARGS)
-{
-	ArrayBuildState *checked = initArrayResult(TEXTOID, CurrentMemoryContext, false);
-	ArrayType *entries;
-	ListCell *cell;
-
-	if (PG_ARGISNULL(0))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("the entries of an ACL must not be null"),
-				errhint("An empty array admits nobody."));
-	entries = PG_GETARG_ARRAYTYPE_P(0);
-	if (ArrayGetNItems(ARR_NDIM(entries), ARR_DIMS(entries)) > MAX_ACL_ENTRIES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("an ACL can have at most %d entries", MAX_ACL_ENTRIES),
-				errhint("Name a group, and list its members in forage.memberships."));
-
-	foreach (cell, text_array_strings(entries))
-	{
-		const char *entry = lfirst(cell);
-
-		if (entry == NULL || (entry[0] != '+' && entry[0] != '-'))
-			ereport(
-				ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("malformed ACL entry \"%s\"", entry == NULL ? "NULL" : entry),
-				errhint("Write + to allow or - to deny, then a principal, such as \"+gid:50\"."));
-		check_principal(entry + 1);
-		accumArrayResult(checked, CStringGetTextDatum(entry), false, TEXTOID, CurrentMemoryContext);
-	}
-	return makeArrayResult(checked, CurrentMemoryContext);
-}
 
 static uint32
 principal_number(AclCache *cache, Bytes name)
@@ -219,15 +190,116 @@ acl_cache_extend(AclCache *cache, Snapshot snapshot, int64 count)
 	return in_order;
 }
 
-AclCache *
-acl_cache_create(Snapshot snapshot, MemoryContext context)
+static AclCache *
+create_empty(MemoryContext context)
 {
+	MemoryContextReset(context);
+
 	AclCache *cache = MemoryContextAllocZero(context, sizeof(AclCache));
 
 	cache->context = context;
-	cache->principals = numbers_create(context, 1024, NULL);
+	cache->principals = numbers_create(context, SPARE_PRINCIPALS, NULL);
 	cache->words = MemoryContextAlloc(context, 0);
-	acl_cache_extend(cache, snapshot, -1);
+	return cache;
+}
+
+static GrowingBits
+copy_bits(const AclImage *image, ImagePart part, MemoryContext context)
+{
+	Size size = image->sizes[part];
+
+	return (GrowingBits){size / sizeof(uint64),
+						 memcpy(MemoryContextAlloc(context, size), image->parts[part], size)};
+}
+
+/* An image has the number of principals, and then each with a terminator, in order of number. */
+static void
+load_principals(AclCache *cache, const uint32 *count)
+{
+	const char *name = (const char *) (count + 1);
+	bool found;
+
+	numbers_destroy(cache->principals);
+	cache->principals = numbers_create(cache->context, *count + SPARE_PRINCIPALS, NULL);
+	for (uint32 number = 0; number < *count; number++, name += strlen(name) + 1)
+		numbers_insert(cache->principals, bytes_of_string(name), &found)->number = number;
+}
+
+static StringInfoData
+list_principals(const AclCache *cache)
+{
+	uint32 count = cache->principals->members;
+	Bytes *names = palloc_extended(count * sizeof(Bytes), MCXT_ALLOC_HUGE);
+	numbers_iterator iterator;
+	StringInfoData list;
+
+	numbers_start_iterate(cache->principals, &iterator);
+	for (NumberedPrincipal *one; (one = numbers_iterate(cache->principals, &iterator)) != NULL;)
+		names[one->number] = one->key;
+	initStringInfo(&list);
+	appendBinaryStringInfo(&list, (const char *) &count, sizeof(count));
+	for (uint32 i = 0; i < count; i++)
+	{
+		appendBinaryStringInfo(&list, names[i].data, (int) names[i].length);
+		appendStringInfoChar(&list, '\0');
+	}
+	pfree(names);
+	return list;
+}
+
+/* Fills an empty cache from an image and what has been added since. False spoils the cache. */
+static bool
+load_image(AclCache *cache, AclHistory history, Snapshot snapshot)
+{
+	AclImage image;
+
+	if (history.own_removals || !acl_image_open(history, cache->context, &image))
+		return false;
+	cache->greatest_id = image.greatest_id;
+	cache->ids = copy_bits(&image, IMAGE_IDS, cache->context);
+	cache->late_parents = copy_bits(&image, IMAGE_LATE_PARENTS, cache->context);
+	cache->shared = image.parts[IMAGE_OLDER_ACLS];
+	cache->nshared =
+		(image.sizes[IMAGE_OLDER_ACLS] + image.sizes[IMAGE_NEWER_ACLS]) / sizeof(uint32);
+	load_principals(cache, image.parts[IMAGE_PRINCIPALS]);
+
+	int64 added = history.added + history.own_added - image.added;
+
+	return added == 0 || acl_cache_extend(cache, snapshot, added);
+}
+
+static void
+save_image(const AclCache *cache, AclHistory history)
+{
+	StringInfoData principals = list_principals(cache);
+	AclImage image = {history.added,
+					  cache->greatest_id,
+					  {cache->ids.nwords * sizeof(uint64),
+					   cache->late_parents.nwords * sizeof(uint64), cache->nshared * sizeof(uint32),
+					   cache->nwords * sizeof(uint32), principals.len},
+					  {cache->ids.words, cache->late_parents.words, cache->shared, cache->words,
+					   principals.data}};
+
+	acl_image_save(history, &image);
+	pfree(principals.data);
+}
+
+AclCache *
+acl_cache_create(Snapshot snapshot, MemoryContext context)
+{
+	AclHistory history = acl_history(snapshot);
+	AclCache *cache = create_empty(context);
+
+	if (!load_image(cache, history, snapshot))
+	{
+		cache = create_empty(context);
+		acl_cache_extend(cache, snapshot, -1);
+	}
+
+	/* A transaction that has written may have ACLs of its own, even before they are counted. */
+	if (cache->nwords >= Max(LEAST_SAVED_WORDS, cache->nshared / LEAST_SAVED_SHARE) &&
+		!TransactionIdIsValid(GetTopTransactionIdIfAny()))
+		save_image(cache, history);
 	return cache;
 }
 
@@ -243,21 +315,15 @@ acl_cache_grant(AclCache *cache, AclVerdicts *verdicts, const Principal *princip
 }
 
 /* From the last entry to the first, so that no branch depends on the user. */
-bool
-acl_cache_judge(const AclCache *cache, AclVerdicts *verdicts)
+static void
+judge_words(const uint32 *words, Size from, Size to, AclVerdicts *verdicts)
 {
-	if (verdicts->judged == cache->nwords)
-		return false;
-	bits_reserve(&verdicts->entries, 2 * cache->principals->members, verdicts->context);
-	bits_reserve(&verdicts->readable, cache->greatest_id, verdicts->context);
-
 	const uint64 *named = verdicts->entries.words;
 	uint64 *readable = verdicts->readable.words;
-	const uint32 *end = cache->words + cache->nwords;
 
-	for (const uint32 *at = cache->words + verdicts->judged; at < end;)
+	for (Size at = from; at < to;)
 	{
-		const CachedAcl *acl = (const CachedAcl *) at;
+		const CachedAcl *acl = (const CachedAcl *) (words + at);
 		uint64 admits = 0;
 
 		for (uint32 i = acl->nentries; i-- > 0;)
@@ -266,6 +332,19 @@ acl_cache_judge(const AclCache *cache, AclVerdicts *verdicts)
 		readable[acl->id / 64] |= admits << acl->id % 64;
 		at += ACL_WORDS(acl->nentries);
 	}
-	verdicts->judged = cache->nwords;
+}
+
+bool
+acl_cache_judge(const AclCache *cache, AclVerdicts *verdicts)
+{
+	Size judged = verdicts->judged;
+
+	if (judged == cache->nshared + cache->nwords)
+		return false;
+	bits_reserve(&verdicts->entries, 2 * cache->principals->members, verdicts->context);
+	bits_reserve(&verdicts->readable, cache->greatest_id, verdicts->context);
+	judge_words(cache->shared, judged, cache->nshared, verdicts);
+	judge_words(cache->words, judged - Min(judged, cache->nshared), cache->nwords, verdicts);
+	verdicts->judged = cache->nshared + cache->nwords;
 	return true;
 }

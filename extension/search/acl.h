@@ -21,7 +21,10 @@ typedef struct AclVerdicts
 	Size judged;		   /* how far into the cache "readable" is complete */
 } AclVerdicts;
 
-/* Reads every ACL that the snapshot shows or our transaction made. It lives in the context. */
+/*
+ * Has every ACL that the snapshot shows or our transaction made. The snapshot is that of the last
+ * trimming_changes(). The cache takes over the context, whatever was in it.
+ */
 extern AclCache *acl_cache_create(Snapshot snapshot, MemoryContext context);
 
 /*

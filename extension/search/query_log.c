@@ -18,7 +18,6 @@
 
 #include "access/xact.h"
 #include "access/xlog.h"
-#include "catalog/pg_tablespace.h"
 #include "catalog/pg_type.h"
 #include "commands/extension.h"
 #include "executor/spi.h"
@@ -39,8 +38,11 @@
 #include "query/lexer.h"
 #include "search/configuration.h"
 #include "search/query_log.h"
+#include "search/server_files.h"
 #include "sql/datum.h"
 #include "text/characters.h"
+
+#define SPOOL "queries"
 
 #define MAX_LOGGED_BYTES 200
 #define MAX_READ_BYTES (16 * MAX_LOGGED_BYTES) /* of a query, to find those in */
@@ -60,14 +62,6 @@ typedef struct Entry
 } Entry;
 
 PGDLLEXPORT void forage_query_log_main(Datum argument);
-
-/* The server empties this directory when it starts, and leaves it out of backups. */
-static void
-spool_path(Oid database, char *directory, char *path)
-{
-	TempTablespacePath(directory, DEFAULTTABLESPACE_OID);
-	snprintf(path, MAXPGPATH, "%s/pgsql_tmp_forage_queries.%u", directory, database);
-}
 
 static bool
 is_logging(void)
@@ -176,21 +170,6 @@ claim_if_overdue(int spool, const char *path, TimestampTz now)
 	return claimed;
 }
 
-static int
-open_spool(char *path)
-{
-	const int flags = O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC;
-	char directory[MAXPGPATH];
-
-	spool_path(MyDatabaseId, directory, path);
-
-	int spool = BasicOpenFile(path, flags);
-
-	if (spool < 0 && errno == ENOENT && (MakePGDirectory(directory) == 0 || errno == EEXIST))
-		spool = BasicOpenFile(path, flags);
-	return spool;
-}
-
 static bool
 write_entry(int spool, const char *path, const Entry *entry)
 {
@@ -216,7 +195,12 @@ append_entry(const Entry *entry)
 	if (spool >= 0)
 		close(spool);
 	opened = 0;
-	if ((spool = open_spool(path)) < 0)
+	if (path[0] == '\0')
+	{
+		ReserveExternalFD();
+		server_file_path(path, SPOOL, MyDatabaseId);
+	}
+	if ((spool = server_file_create(path, O_RDWR | O_APPEND | O_CLOEXEC)) < 0)
 		return;
 
 	off_t size = lseek(spool, 0, SEEK_END);
@@ -251,11 +235,10 @@ query_log_note(const Request *request, uint64 total)
 static Bytes
 take_spool(Oid database)
 {
-	char directory[MAXPGPATH];
 	char path[MAXPGPATH];
 	struct stat status;
 
-	spool_path(database, directory, path);
+	server_file_path(path, SPOOL, database);
 
 	int spool = BasicOpenFile(path, O_RDONLY);
 

@@ -87,7 +87,6 @@ catch_up(Snapshot snapshot)
 		if (acl_context == NULL)
 			acl_context =
 				AllocSetContextCreate(TopMemoryContext, "Forage ACLs", ALLOCSET_DEFAULT_SIZES);
-		MemoryContextReset(acl_context);
 		cache = acl_cache_create(snapshot, acl_context);
 	}
 	if (changes.memberships ||

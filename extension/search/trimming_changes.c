@@ -277,6 +277,16 @@ trimming_changes(Snapshot snapshot)
 	return changes;
 }
 
+AclHistory
+acl_history(Snapshot snapshot)
+{
+	Counts committed = committed_counts(seen.table, snapshot);
+
+	seen.committed.acls_added = committed.acls_added;
+	return (AclHistory){seen.table, committed.acls_added, committed.acl_removals, own.acls_added,
+						own.acl_removals > 0};
+}
+
 uint64
 configuration_serial(Snapshot snapshot)
 {
