@@ -24,7 +24,7 @@
 
 #define MAX_PASSES 4
 
-/* How many of the supplier's documents the first stretch should have, and later ones. */
+/* How many candidates the first stretch should have after a sieve, and later ones before it. */
 #define NARROW_DOCS 128
 #define WIDE_DOCS 2048
 
@@ -330,6 +330,8 @@ rank_pass(Ranker *ranker, const RankedClause *supplier)
 
 	if (supplier != NULL && ranker->all_are_lists && reach <= STRETCH_DOCS)
 		widest = Max(widest, width_for(WIDE_DOCS, reach, ndocs));
+	if (supplier != NULL && ranker->sieve != NULL)
+		reach = reach * ranker->sieve->reach / ndocs;
 
 	bool has_bar = best_least_score(ranker->best) > 0 && !ranker->guessing;
 	uint32 width = has_bar ? widest : width_for(NARROW_DOCS, reach, ndocs);
