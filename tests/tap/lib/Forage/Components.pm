@@ -85,6 +85,7 @@ sub stop_component
 }
 
 # Each process reads 100 documents, and no more for as long as its own file has the date 0.
+# A component that never goes idle keeps the process for its next crawl, so a release resets the count.
 my $filter = <<'END';
 #!/usr/bin/perl
 sub field { "$_[0] " . length($_[1]) . "\n$_[1]\n" }
@@ -94,6 +95,7 @@ while (my ($kind, $length) = split ' ', <STDIN>) {
 	if ($kind eq 'setup') { print field(ready => ''); next }
 	$count++;
 	select undef, undef, undef, 0.02 while $count > 100 && !(stat $0)[9];
+	$count = 0 if (stat $0)[9];
 	my ($id, $text) = $frame =~ /^id \d+\n(\d+).*\ncontent \d+\n([^\n]*)/s;
 	print field(result => field(id => $id) . field(outcome => 'text') . field(text => $text));
 }
