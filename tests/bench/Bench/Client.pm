@@ -55,13 +55,20 @@ sub pinned_postgres
 	return $self;
 }
 
+# For both peers. A heap that is touched beforehand takes no page faults in a timed round.
+sub java_options
+{
+	return qw(-Xms4g -XX:+UseParallelGC -XX:+AlwaysPreTouch -XX:+UseTransparentHugePages);
+}
+
 sub lucene
 {
 	my ($package) = @_;
 
 	return $package->new(
 		"$ENV{OPENSEARCH}/bin/java",
-		qw(-Xms4g -XX:MaxRAMPercentage=50 -XX:+UseParallelGC --add-modules=jdk.incubator.vector),
+		java_options(),
+		qw(-XX:MaxRAMPercentage=50 --add-modules=jdk.incubator.vector),
 		qw(--enable-native-access=ALL-UNNAMED LuceneClient));
 }
 

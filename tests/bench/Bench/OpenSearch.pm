@@ -5,6 +5,7 @@ use strict;
 use warnings;
 use autodie;
 
+use Bench::Client;
 use Bench::Pages;
 use Bench::Rights qw(read_acls);
 use Bench::Servers qw(unprivileged);
@@ -55,7 +56,7 @@ sub configure
 	my @options = grep { !m{logs/|^-Xm[sx]|G1|HeapDump} } split /^/, contents("$shipped/config/jvm.options");
 	my %files = (
 		'opensearch.yml' => $settings,
-		'jvm.options' => join("\n", @options, qw(-Xms4g -Xmx4g -XX:+UseParallelGC)));
+		'jvm.options' => join("\n", @options, Bench::Client::java_options(), '-Xmx4g'));
 
 	make_path("$directory/tmp");
 	chmod 0700, $directory;
