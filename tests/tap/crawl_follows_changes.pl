@@ -136,7 +136,9 @@ sql("UPDATE forage.content_sources SET continuous = false, filter_timeout = '1 h
 	INSERT INTO forage.filters (media_type, program) VALUES ('application/postscript', '$top/filter')");
 await("SELECT state = 'idle' AND continuous IS NULL FROM forage.crawl_status");
 write_files($root, 'stuck.ps' => "%!PS-Adobe-3.0\n");
-sql("UPDATE forage.content_sources SET continuous = true; SELECT forage.start_crawl('share', 'full')");
+
+# In one transaction, or a clean-up could begin first and be the crawl that sticks.
+sql("BEGIN; UPDATE forage.content_sources SET continuous = true; SELECT forage.start_crawl('share', 'full'); COMMIT");
 await("SELECT continuous = 'watching' AND kind = 'full' AND done = found - 1 AND done > 5 FROM forage.crawl_status");
 write_files($root, 'urgent.txt' => $files{'urgent.txt'} = 'urgent');
 follows(\%files, 'a change does not wait for a crawl');
